@@ -1,10 +1,12 @@
 """The fast model as it is served."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice, repeat
 from typing import TYPE_CHECKING, ClassVar, Self
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -28,6 +30,16 @@ if TYPE_CHECKING:
 _DIMENSIONS = 128
 _LARGEST_STEP = np.iinfo(np.int16).max
 _FAINTEST_REASON = 0.01
+
+
+class SpanStruct(msgspec.Struct, gc=False):
+    """`schema.Span`, in the form that is quickest to build and to encode."""
+
+    detector: str
+    text: str
+    start: int
+    end: int
+    weight: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +115,12 @@ class FastModel:
         self, texts: Sequence[str], detectors: Sequence[int], contexts: Contexts = None
     ) -> list[list[Span]]:
         """For each text, the spans that moved one detector most: those for it come first."""
+        return list(map(msgspec.to_builtins, self.spans(texts, detectors, contexts)))
+
+    def spans(
+        self, texts: Sequence[str], detectors: Sequence[int], contexts: Contexts = None
+    ) -> Iterator[list[SpanStruct]]:
+        """What `explain` gives, built a text at a time."""
         columns = np.arange(len(self.detectors))[np.asarray(detectors, np.int64)]
         if len(columns) != len(texts):
             raise ValueError("explain needs one detector for each text")
@@ -115,20 +133,21 @@ class FastModel:
 
     def _spans(
         self, texts: Sequence[str], columns: NDArray[np.int64], found: NDArray[np.float64]
-    ) -> list[list[Span]]:
+    ) -> Iterator[list[SpanStruct]]:
         weights = (found[:, :, 2] * self.scale[columns, None]).round(2)
-        posts, ranks = np.nonzero(np.abs(weights) >= _FAINTEST_REASON)
-        order = np.lexsort((-np.abs(weights[posts, ranks]), ranks >= MOST_FOR, posts))
-        posts, ranks = posts[order], ranks[order]
-        starts, ends = found[posts, ranks, :2].astype(np.int64).T
-        fields = (posts, columns[posts], starts, ends, weights[posts, ranks])
-        spans: list[list[Span]] = [[] for _ in texts]
-        for post, column, start, end, weight in zip(*(f.tolist() for f in fields), strict=True):
-            name, text = self.detectors[column], texts[post][start:end]
-            spans[post].append(
-                {"detector": name, "text": text, "start": start, "end": end, "weight": weight}
-            )
-        return spans
+        sizes, width = np.abs(weights), weights.shape[1]
+        against = np.arange(width) >= MOST_FOR
+        order = (against * sizes.max(initial=0) - sizes).argsort(kind="stable")
+        order += np.arange(0, order.size, width)[:, None]
+        order = order[sizes.take(order) >= _FAINTEST_REASON]
+        posts = order // width
+        starts, ends = found.reshape(-1, 3).take(order, axis=0)[:, :2].T.astype(np.int64).tolist()
+        places = zip(posts.tolist(), starts, ends, strict=True)
+        parts = [texts[post][start:end] for post, start, end in places]
+        names = np.array(self.detectors, object)[columns[posts]].tolist()
+        every = map(SpanStruct, names, parts, starts, ends, weights.take(order).tolist())
+        counts = np.bincount(posts, minlength=len(texts)).tolist()
+        return map(list, map(islice, repeat(every), counts))
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """A random projection of each whole text's features, with the rare ones counting most."""
