@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 # Letters of the scripts that can pass for Latin. Thai or Chinese may touch a link with no space.
@@ -34,13 +35,19 @@ def revealed(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
         if not text.isprintable():
-            text = "".join(char for char in text if unicodedata.category(char) != "Cf")
-    return _DEFANGED.sub(".", text.lower())
+            for char in filterfalse(str.isprintable, set(text)):
+                if unicodedata.category(char) == "Cf":
+                    text = text.replace(char, "")
+    text = text.lower()
+    if "[" in text or "(" in text or "{" in text or "\u3002" in text:  # sooner than a search
+        return _DEFANGED.sub(".", text)
+    return text
 
 
 def find_links(text: str, inside_paths: bool = False) -> Iterator[Link]:
     """`inside_paths` also finds hosts within a link, such as the target of a redirect."""
-    text = text.lower()
+    # No link spans a blank, and the patterns cost more for each character than splitting does.
+    text = " ".join([word for word in text.lower().split() if "." in word or "://" in word])
     hosts = {match.start(1): match for match in _AUTHORITY.finditer(text)}
     path_end = 0
     for match in _HOST.finditer(text):
@@ -68,13 +75,6 @@ def canonical(host: str) -> str:
         with suppress(UnicodeError):
             return host.encode().decode("idna")
     return host
-
-
-def covering(host: str, domains: Container[str]) -> str | None:
-    """The one of `domains` that is this host or a parent of it."""
-    while host and host not in domains:
-        host = host.partition(".")[2]
-    return host or None
 
 
 def _is_host(name: str) -> bool:

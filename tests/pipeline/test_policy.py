@@ -89,6 +89,8 @@ def test_an_allowed_sender_does_not_excuse_an_unknown_link():
         ("ｅｖｉｌ．ｔｏｐ", "flag"),
         ("คลิกevil.topเลย", "flag"),
         ("evil dot top", "flag"),
+        ("evil dOt top", "flag"),
+        ("evil[. ]top", "flag"),
         ("see e v i l . t o p", "flag"),
         ("so evil. Top marks", "pass"),
         ("http://xn--e1afmkfd.xn--p1ai", "flag"),
