@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import filterfalse
+from itertools import compress, filterfalse
 from typing import Any, cast
 
 import msgspec
@@ -43,10 +43,14 @@ class Batch:
         return contexts if any(contexts) else None
 
     @cached_property
-    def revisions(self) -> list[int] | None:
-        """None when no post is an edit."""
+    def keys(self) -> list[bytes]:
+        return list(map(str.encode, self.ids))
+
+    @cached_property
+    def edits(self) -> dict[int, int]:
+        """The revision of each row that is an edit."""
         revisions = self.column("revision")
-        return [revision or 0 for revision in revisions] if any(revisions) else None
+        return dict(compress(enumerate(revisions), revisions)) if any(revisions) else {}
 
     def column(self, name: PostField) -> list[Any]:
         return self.shape.column(name, self.parsed)

@@ -40,9 +40,8 @@ class Sampler:
         An edit goes there whatever its action, since its earlier text may be in the pool.
         """
         probability, sampled = self._sample(verdicts)
-        edited = [row for row, each in enumerate(verdicts.batch.revisions or ()) if each]
         reasons = {  # the weakest first
-            "edit": edited,
+            "edit": list(verdicts.batch.edits),
             "sample": sampled,
             "learning": self._instructive(verdicts),
             "unsure": np.flatnonzero(verdicts.actions == REVIEW).tolist(),

@@ -1,28 +1,55 @@
-"""Copies of one JSON verdict, each with its own id and scores: half the cost of encoding them."""
+"""The parts of many JSON verdicts at once. Joining them costs a quarter of encoding each."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import repeat
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 SCORE_DECIMALS = 4
-ID_SLOT = b"\x01"  # JSON holds no raw control character
-SCORE_SLOT = b"\x02" * len("0.") + b"\x02" * SCORE_DECIMALS
+Column = Iterable[bytes]
 
 _STEPS = 10**SCORE_DECIMALS
 _DIGITS = np.arange(_STEPS + 1)[:, None] // 10 ** np.arange(SCORE_DECIMALS, -1, -1) % 10 + ord("0")
-_WRITTEN = np.insert(_DIGITS, 1, ord("."), axis=1).astype(np.uint8)  # 0.0000 to 1.0000
-_encode_lines = msgspec.json.Encoder().encode_lines
+_SCORE = np.dtype(f"S{len('0.') + SCORE_DECIMALS}")
+_WRITTEN = np.insert(_DIGITS, 1, ord("."), axis=1).astype(np.uint8).view(_SCORE).ravel()
+_encode = msgspec.json.Encoder().encode
 
 
-def stamp(template: bytes, ids: Sequence[str], scores: NDArray[np.float64]) -> list[bytes]:
-    """`template` has `ID_SLOT`, and after it a `SCORE_SLOT` for each column of `scores`."""
-    head, tail = template.split(ID_SLOT)
-    tails = np.tile(np.frombuffer(tail, np.uint8), (len(ids), 1))
-    steps = np.rint(scores.T * _STEPS).astype(np.intp)
-    for slot, column in zip(re.finditer(SCORE_SLOT, tail), steps, strict=True):
-        tails[:, slot.start() : slot.end()] = _WRITTEN.take(column, axis=0)
-    heads = (head + _encode_lines(ids).replace(b"\n", b"\n" + head)).split(b"\n")
-    return list(map(bytes.__add__, heads, tails.view(f"S{len(tail)}").ravel().tolist()))
+def joined(*parts: bytes | Column) -> list[bytes]:
+    """A row of all the parts, for each row of the columns among them."""
+    columns = [repeat(part) if isinstance(part, bytes) else part for part in parts]
+    return list(map(b"".join, zip(*columns, strict=False)))
+
+
+def escaped(strings: Sequence[str], utf8: list[bytes]) -> list[bytes]:
+    """What stands between each string's quotes in JSON: nearly always its `utf8` as it is."""
+    together = "".join(strings)
+    if len(_encode(together)) == len(together.encode()) + len('""'):
+        return utf8
+    return [_encode(string)[1:-1] for string in strings]
+
+
+def score_objects(detectors: tuple[str, ...], scores: NDArray[np.float64]) -> list[bytes]:
+    """Each row of scores, which lie from 0 to 1, as `{"scam":0.9800,"spam":0.9900}`."""
+    template, layout = _template(detectors)
+    objects = np.frombuffer(bytearray(template) * len(scores), layout)
+    written = _WRITTEN.take(np.rint(scores.T * _STEPS).astype(np.intp))
+    for name, column in zip(detectors, written, strict=True):
+        objects[name] = column
+    rows: list[bytes] = objects.view(f"S{len(template)}").tolist()
+    return rows
+
+
+@cache
+def _template(detectors: tuple[str, ...]) -> tuple[bytes, np.dtype[np.void]]:
+    """An object with a blank for each score, and a record type whose fields are the blanks."""
+    template = _encode(dict.fromkeys(detectors, msgspec.Raw(b" " * _SCORE.itemsize)))
+    offsets = [template.index(_encode(name)) + len(_encode(name) + b":") for name in detectors]
+    formats, size = [_SCORE] * len(detectors), len(template)
+    layout = np.dtype(
+        {"names": detectors, "formats": formats, "offsets": offsets, "itemsize": size}
+    )
+    return template, layout

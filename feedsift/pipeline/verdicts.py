@@ -1,8 +1,8 @@
 """A batch's verdicts as columns, and as JSON."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from itertools import repeat
 from typing import Any
 
@@ -13,36 +13,13 @@ from numpy.typing import NDArray
 from feedsift.models.bundle import Bundle
 from feedsift.pipeline.decode import Batch
 from feedsift.pipeline.policy import ACTIONS, Decisions, Judge
-from feedsift.pipeline.stamping import ID_SLOT, SCORE_SLOT, stamp
+from feedsift.pipeline.stamping import Column, escaped, joined, score_objects
 from feedsift.schema import Rule, Span
 
 _encode = msgspec.json.Encoder().encode
-_FEWEST_STAMPED = 100
-_ACTION_NAMES = np.array(ACTIONS, object)
-
-
-class _Verdict(msgspec.Struct, gc=False, omit_defaults=True):
-    """`schema.Verdict` as a struct, which is built and encoded several times faster."""
-
-    id: str | msgspec.Raw
-    revision: int
-    action: str
-    scores: Any
-    model: str
-    by: str
-    at: int
-    shadow: str | None = None
-    scored_by: str | None = None
-    post: Any = None
-    reasons: list[Rule | Span] | None = None
-    why: str | None = None
-    sample_probability: float | None = None
-
-
-@cache
-def _scores_struct(detectors: tuple[str, ...]) -> Any:
-    names = {f"score_{column}": name for column, name in enumerate(detectors)}
-    return msgspec.defstruct("Scores", list(names), rename=names, gc=False)
+_MIDDLE = b'","revision":%d,"action":%b,"scores":'  # between the id and the scores
+_ACTIONS = list(map(_encode, ACTIONS))
+_FIRST_MIDDLES = np.array([_MIDDLE % (0, action) for action in _ACTIONS], object)
 
 
 @dataclass(frozen=True)
@@ -65,7 +42,7 @@ class Verdicts:
 
     def lines(self) -> bytes:
         """Every plain verdict, as JSON Lines."""
-        return b"\n".join([*self._all_plain(), b""])
+        return b"\n".join([*self._plain, b""])
 
     def encode(
         self,
@@ -75,81 +52,74 @@ class Verdicts:
         extras: Iterable[Mapping[str, Any]] | None = None,
     ) -> list[bytes]:
         """The JSON verdict of each row. `extras` holds more fields for each."""
-        if rows is None and not (reasons or post):
-            return self._all_plain()
-        rows = range(len(self.batch)) if rows is None else rows
-        columns = (
-            self._structs(rows),
-            self.reasons(rows) if reasons else repeat(None),
-            map(self._post, rows) if post else repeat(None),
-            extras or repeat({}),
-        )
-        return [
-            _encode(msgspec.structs.replace(plain, reasons=why, post=whole, **extra))
-            for plain, why, whole, extra in zip(*columns, strict=False)
-        ]
+        plain = self._plain[:] if rows is None else [self._plain[row] for row in rows]
+        if not (plain and (reasons or post or extras)):
+            return plain
+        rows = range(len(plain)) if rows is None else rows
+        parts: list[bytes | Column] = [[verdict[:-1] for verdict in plain]]
+        if post:
+            parts += [b',"post":', self._posts(rows)]
+        if reasons:
+            parts += [b',"reasons":', map(_encode, self._reasons(rows))]
+        return joined(*parts, map(_last_fields, extras) if extras else b"}")
 
     def reasons(self, rows: Sequence[int]) -> list[list[Rule | Span]]:
         """For each row, the rule that decided, then the spans that moved the score most."""
-        if not len(rows):
-            return []
-        levels = self.decisions.levels[rows]
-        detectors = self.judge.deciding_detectors(self.scores[rows], levels).tolist()
+        return list(map(msgspec.to_builtins, self._reasons(rows))) if len(rows) else []
+
+    def _reasons(self, rows: Sequence[int]) -> Iterator[list[Any]]:
+        chosen = np.asarray(rows, np.intp)
+        levels = self.decisions.levels[chosen]
+        detectors = self.judge.deciding_detectors(self.scores[chosen], levels).tolist()
         texts, contexts = self.batch.texts, self.batch.contexts
-        spans = self.bundle.fast.explain(
+        spans = self.bundle.fast.spans(
             [texts[row] for row in rows], detectors, contexts and [contexts[row] for row in rows]
         )
-        tables = self.decisions.tables[rows].tolist()
+        tables = self.decisions.tables[chosen].tolist()
         thresholds = list(zip(tables, detectors, levels.max(axis=1).tolist(), strict=True))
-        rules = {threshold: self.judge.describe(*threshold) for threshold in set(thresholds)}
+        rules = {each: Rule(rule=self.judge.describe(*each)) for each in set(thresholds)}
         rulings = self.decisions.rulings
-        return [
-            [Rule(rule=rulings[row].rule if row in rulings else rules[threshold]), *found]
-            for row, threshold, found in zip(rows, thresholds, spans, strict=True)
-        ]
+        for row, threshold, found in zip(rows, thresholds, spans, strict=True):
+            yield [Rule(rule=rulings[row].rule) if row in rulings else rules[threshold], *found]
 
-    def _post(self, row: int) -> Any:
+    def _posts(self, rows: Sequence[int]) -> Column:
         if self.batch.shape.standard:  # decoding checked these bytes, so they can be spliced in
-            return msgspec.Raw(self.batch.records[row])
-        return self.batch.post(row)
+            return map(self.batch.records.__getitem__, rows)
+        return map(_encode, map(self.batch.post, rows))
 
-    def _all_plain(self) -> list[bytes]:
-        """Nearly every verdict is the model's pass on a first revision."""
-        rows = range(len(self.batch))
-        if len(rows) < _FEWEST_STAMPED or self.bundle.deep:
-            return list(map(_encode, self._structs(rows)))
-        slots = _scores_struct(self.detectors)(*[msgspec.Raw(SCORE_SLOT)] * len(self.detectors))
-        usual = _Verdict(
-            msgspec.Raw(ID_SLOT), 0, "pass", slots, self.bundle.version, "model", self.at
-        )
-        encoded = stamp(_encode(usual), self.batch.ids, self.scores)
-        others = [
-            *np.flatnonzero(self.actions).tolist(),
-            *np.flatnonzero(self.batch.revisions or ()).tolist(),
-            *self.decisions.rulings,
-            *self.decisions.shadowed,
-        ]
-        for row, verdict in zip(others, self._structs(others), strict=True):
-            encoded[row] = _encode(verdict)
-        return encoded
+    @cached_property
+    def _plain(self) -> list[bytes]:
+        ids = escaped(self.batch.ids, self.batch.keys)
+        scores = score_objects(self.detectors, self.scores)
+        return joined(b'{"id":"', ids, self._middles(), scores, self._endings())
 
-    def _structs(self, rows: Sequence[int]) -> list[_Verdict]:
-        chosen, revisions = np.asarray(rows, np.intp), self.batch.revisions
-        rulings, shadowed = self.decisions.rulings, self.decisions.shadowed
-        deep_rows = set(self.deep_rows)
-        return list(
-            map(
-                _Verdict,
-                map(self.batch.ids.__getitem__, rows),
-                map(revisions.__getitem__, rows) if revisions else repeat(0),
-                _ACTION_NAMES[self.actions[chosen]].tolist(),
-                map(_scores_struct(self.detectors), *self.scores[chosen].T.tolist()),
-                repeat(self.bundle.version),
-                ["rule" if row in rulings else "model" for row in rows],
-                repeat(self.at),
-                ["flag" if row in shadowed else None for row in rows] if shadowed else repeat(None),
-                ["deep" if row in deep_rows else "fast" for row in rows]
-                if self.bundle.deep
-                else repeat(None),
-            )
-        )
+    def _middles(self) -> Column:
+        middles: list[bytes] = _FIRST_MIDDLES.take(self.actions).tolist()
+        for row, revision in self.batch.edits.items():
+            middles[row] = _MIDDLE % (revision, _ACTIONS[self.actions[row]])
+        return middles
+
+    def _endings(self) -> Column:
+        marks = (self.decisions.rulings, self.decisions.shadowed, self.deep_rows)
+        if not any(marks):
+            return repeat(self._ending(False, False, False))
+        kinds = np.zeros(len(self.batch), np.intp)
+        for bit, rows in enumerate(marks):
+            kinds[list(rows)] += 1 << bit
+        endings = {
+            kind: self._ending(kind & 1, kind & 2, kind & 4) for kind in np.unique(kinds).tolist()
+        }
+        return map(endings.__getitem__, kinds.tolist())
+
+    def _ending(self, ruled: bool, shadowed: bool, deep: bool) -> bytes:
+        fields = {"model": self.bundle.version, "by": "rule" if ruled else "model", "at": self.at}
+        if shadowed:
+            fields["shadow"] = "flag"
+        if self.bundle.deep:
+            fields["scored_by"] = "deep" if deep else "fast"
+        return _last_fields(fields)
+
+
+def _last_fields(fields: Mapping[str, Any]) -> bytes:
+    """They go on from an earlier field, and close the object."""
+    return b"," + _encode(fields)[1:] if fields else b"}"

@@ -1,10 +1,8 @@
 """The consumer's side of aiokafka's private API: whole fetches, not one object a record."""
 
-from bisect import bisect_left
 from collections import OrderedDict
-from collections.abc import Mapping
-from itertools import chain
-from operator import attrgetter
+from collections.abc import Callable, Mapping
+from copy import copy
 from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -15,7 +13,6 @@ from aiokafka.structs import OffsetAndMetadata
 from feedsift.pipeline.outputs import Chunk
 
 UNPACKED_BYTES = 2**21  # a compressed fetch is unpacked this much at a time
-_offset_and_value = attrgetter("offset", "value")
 
 
 class Fetched(NamedTuple):
@@ -68,32 +65,49 @@ class _Unpacker(NamedTuple):
         position = source.next_fetch_offset
         behind = position < result._assignment.state_value(self.partition).lso
         topic, number = self.partition
-        chunk = Chunk(topic, number, read.values, read.offsets.__getitem__)
+        chunk = Chunk(topic, number, read.values, read.offset_of)
         return [Fetched(chunk, position, read.oldest_ms, behind)]
 
 
 class _Read(NamedTuple):
-    offsets: list[int]
+    offset_of: Callable[[int], int]
     values: list[bytes | None]
     oldest_ms: int | None
     exhausted: bool
 
 
+class _Offsets:
+    """Reads the batches a second time, if asked: only a post with no id or a dead letter does."""
+
+    def __init__(self, batches: Any, start: int) -> None:
+        self._batches, self._start = copy(batches), start  # a cursor, which shares the bytes
+        self._known: list[int] = []
+
+    def __call__(self, position: int) -> int:
+        while len(self._known) <= position:
+            batch = self._batches.next_batch()
+            if not batch.is_control_batch:
+                self._known += [record.offset for record in batch if record.offset >= self._start]
+        return self._known[position]
+
+
 def _all_records(source: Any) -> _Read:
-    flat: list[Any] = []  # offsets and values in turn, so that each record is freed while in cache
-    start, unpacked, oldest = source.next_fetch_offset, 0, None
-    while unpacked < UNPACKED_BYTES and (batch := source._records.next_batch()):
+    batches, start = source._records, source.next_fetch_offset
+    offsets, unpacked, oldest = _Offsets(batches, start), 0, None
+    values: list[bytes | None] = []
+    while unpacked < UNPACKED_BYTES and (batch := batches.next_batch()):
         if not batch.validate_crc():
             raise CorruptRecordException(f"a batch of {source._tp} fails its checksum")
         if not batch.is_control_batch:
-            before = len(flat)
-            flat.extend(chain.from_iterable(map(_offset_and_value, batch)))
+            # A fetch begins with a whole batch, which may hold records from before the position.
+            wanted = batch if values else [record for record in batch if record.offset >= start]
+            some = [record.value for record in wanted]
+            values += some
             oldest = oldest or _first_timestamp(batch)
             if getattr(batch, "compression_type", True):  # the oldest format does not say
-                unpacked += sum(map(len, filter(None, flat[before + 1 :: 2])))
+                unpacked += sum(map(len, filter(None, some)))
         source.next_fetch_offset = batch.next_offset
-    skipped = 2 * bisect_left(flat[::2], start)  # a fetch begins with a whole batch
-    return _Read(flat[skipped::2], flat[skipped + 1 :: 2], oldest, not source._records.has_next())
+    return _Read(offsets, values, oldest, not batches.has_next())
 
 
 def _first_timestamp(batch: Any) -> int | None:
@@ -111,5 +125,5 @@ def _committed_records(source: Any) -> _Read:
         unpacked += record.serialized_value_size
         if unpacked >= UNPACKED_BYTES:
             source._aborted_producers.add(None)  # this fetch goes on here, not in `_all_records`
-            return _Read(offsets, values, oldest, False)
-    return _Read(offsets, values, oldest, True)
+            return _Read(offsets.__getitem__, values, oldest, False)
+    return _Read(offsets.__getitem__, values, oldest, True)

@@ -10,9 +10,10 @@ import gc
 import logging
 import platform
 import time
-from collections.abc import AsyncIterable, Coroutine
+from collections.abc import AsyncIterable, Coroutine, Iterator
 from contextlib import AsyncExitStack
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import faust
@@ -21,7 +22,7 @@ from aiokafka.errors import KafkaError
 from faust.app.base import BootStrategy
 
 from feedsift.errors import Unavailable
-from feedsift.pipeline.outputs import OUTPUTS, Outputs, Router
+from feedsift.pipeline.outputs import OUTPUTS, Chunk, Outputs, Router
 from feedsift.pipeline.sampling import Sampler
 from feedsift.pipeline.shape import Shape
 from feedsift.settings import Settings
@@ -37,6 +38,7 @@ from feedsift.transport.topics import KEY_ROOM, batch_limit, readable_inputs
 COMMIT_S = 0.25
 REPORT_S = 0.5
 LATE_MS = 1000  # posts older than this get no second opinion: catching up comes first
+TOGETHER = 2000  # records; up to here, a larger batch costs less for each
 
 
 class _AgentsOnly(BootStrategy):
@@ -105,20 +107,20 @@ class Worker:
 
     async def _serve(self, fetch: Fetch) -> None:
         deadline = time.monotonic() + self._settings.cascade.budget_ms / 1000
-        writes = []
-        for done, part in enumerate(fetch.parts):
-            budget_s = (deadline - time.monotonic()) / (len(fetch.parts) - done)
+        writes: list[asyncio.Task[None]] = []
+        batches = list(_batches(fetch.parts))
+        waiting = sum(not late for _, late in batches)
+        for chunks, late in batches:
+            budget_s = 0 if late else max(deadline - time.monotonic(), 0) / waiting
+            waiting -= not late
             self._scoring = True
-            outputs = await self._score(part, budget_s)
+            outputs = await self._score(chunks, budget_s)
             self._scoring = False
             self._presence.tick()
             self._tally.count(outputs)
-            for role, records in outputs.records.items():
-                if records.values:
-                    topic, lane = self._settings.topic(role), part.chunk.partition
-                    write = self._publisher.publish(topic, records.keys, records.values, lane)
-                    writes.append(self._start(write))
-            await asyncio.sleep(0)  # lets these writes leave while the next part is scored
+            writes += map(self._start, self._writes(chunks, outputs))
+            del outputs  # while it is still in the CPU's cache
+            await asyncio.sleep(0)  # lets these writes leave while the next batch is scored
         self._start(self._acknowledge(fetch, writes))
 
     async def _acknowledge(self, fetch: Fetch, writes: list[asyncio.Task[None]]) -> None:
@@ -128,12 +130,16 @@ class Worker:
                 self._tally.delivered(len(part.chunk.values), time.time() - part.oldest_ms / 1000)
         fetch.delivered.set()
 
-    async def _score(self, part: Fetched, budget_s: float) -> Outputs:
-        pipeline = self._live.pipeline
-        if part.behind or time.time() * 1000 - (part.oldest_ms or 0) > LATE_MS:
-            budget_s = 0
-        shape = self._shapes[part.chunk.topic]
-        route = partial(self._router.route, pipeline, part.chunk, shape, max(budget_s, 0))
+    def _writes(self, chunks: list[Chunk], outputs: Outputs) -> Iterator[Coroutine[Any, Any, None]]:
+        for role, records in outputs.records.items():
+            topic = self._settings.topic(role)
+            for chunk, (keys, values) in zip(chunks, records.by_chunk(), strict=True):
+                if values:
+                    yield self._publisher.publish(topic, keys, values, chunk.partition)
+
+    async def _score(self, chunks: list[Chunk], budget_s: float) -> Outputs:
+        pipeline, shape = self._live.pipeline, self._shapes[chunks[0].topic]
+        route = partial(self._router.route_together, pipeline, chunks, shape, budget_s)
         if pipeline.bundle.deep or pipeline.bundle.fast.device != "cpu":
             return await asyncio.to_thread(route)
         return route()  # a few milliseconds at most
@@ -169,6 +175,25 @@ class Worker:
         if not self._failed.done():
             self._intake.abandon()
             self._failed.set_exception(error)
+
+
+def _batches(parts: list[Fetched]) -> Iterator[tuple[list[Chunk], bool]]:
+    """The chunks to score together, and whether they are late."""
+    late_before_ms = time.time() * 1000 - LATE_MS
+
+    def kind(part: Fetched) -> tuple[bool, str]:
+        return part.behind or (part.oldest_ms or 0) < late_before_ms, part.chunk.topic
+
+    for (late, _), alike in groupby(sorted(parts, key=kind), kind):
+        chunks: list[Chunk] = []
+        size = 0
+        for part in alike:
+            if chunks and size + len(part.chunk.values) > TOGETHER:
+                yield chunks, late
+                chunks, size = [], 0
+            chunks.append(part.chunk)
+            size += len(part.chunk.values)
+        yield chunks, late
 
 
 def _tune_memory() -> None:

@@ -1,6 +1,7 @@
 """Writes whole batches of records to Kafka."""
 
 import asyncio
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count, repeat
@@ -76,11 +77,12 @@ class Publisher:
     def _batches(self, keys: Column, values: Column) -> Iterator[Any]:
         start = 0
         while start < len(values):
-            batch = self._producer.create_batch()
+            batch, offsets = self._producer.create_batch(), count()
+            now = repeat(time.time_ns() // 1_000_000)
+            rest = (keys[start:], values[start:]) if start else (keys, values)
             # The compiled builder, driven by `map`, skips two Python calls for each record.
-            append = batch._builder.append
-            added = map(append, count(), repeat(None), keys[start:], values[start:], repeat([]))
-            batch._relative_offset = len(list(iter(added.__next__, None)))  # None: it is full
+            all(map(batch._builder.append, offsets, now, *rest, repeat([])))  # None: it is full
+            batch._relative_offset = next(offsets) - 1  # the last was refused, or had no record
             batch.close()
             start += batch.record_count()
             yield batch

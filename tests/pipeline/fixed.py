@@ -22,7 +22,7 @@ class Dictated:
         words = [text.split()[0] for text in texts]
         return np.array([[word if word[0] in "01n" else 0, 0.5] for word in words], np.float32)
 
-    def explain(self, texts, detectors, contexts):
+    def spans(self, texts, detectors, contexts):
         return [[] for _ in texts]
 
 

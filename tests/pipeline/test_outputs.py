@@ -87,13 +87,47 @@ def test_an_edit_that_passes_reaches_the_pool():
 
 
 @given(st.lists(st.tuples(st.text(max_size=4), st.floats(0, 1), st.integers(0, 1)), min_size=1))
-def test_a_large_batch_gives_each_post_the_verdict_that_it_gets_alone(some):
+def test_a_verdict_says_what_was_decided_whatever_its_neighbours(some):
     sources = {"1": {"shadow": True}, "0": {"block_authors": ["0"]}}
     posts = [
-        {"id": f"a{name}", "text": f"{score:.6f}", "revision": edit, "source": name, "author": edit}
+        {"id": f"a{name}", "text": f"{score:.4f}", "revision": edit, "source": name, "author": edit}
         for name, score, edit in [*some, ("1", 0.9, 0), ("0", 0.1, 0)]
     ]
-    batch = decode(records(*posts, *["0.5", "1", "0"] * 50), str)
-    verdicts = pipeline(sources=sources).run(batch)
-    alone = [json.loads(verdicts.encode([row])[0]) for row in range(len(posts))]
-    assert list(map(json.loads, verdicts.lines().split(b"\n")[: len(posts)])) == alone
+    verdicts = pipeline(sources=sources).run(decode(records(*posts), str))
+    lines, whole = verdicts.lines().split(b"\n")[:-1], verdicts.encode(post=True)
+    for post, line, with_post in zip(posts, lines, whole, strict=True):
+        score, blocked = float(post["text"]), (post["source"], post["author"]) == ("0", 0)
+        action = "flag" if blocked or score >= 0.8 else "review" if score >= 0.4 else "pass"
+        expected = {
+            "id": post["id"],
+            "revision": post["revision"],
+            "action": action,
+            "scores": {"scam": score, "sarcasm": 0.5},
+            "model": verdicts.bundle.version,
+            "by": "rule" if blocked else "model",
+            "at": verdicts.at,
+        }
+        if (post["source"], action) == ("1", "flag"):
+            expected |= {"action": "pass", "shadow": "flag"}
+        assert json.loads(line) == expected
+        assert json.loads(with_post) == expected | {"post": post}
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["0.1", "0.5", "0.9", "0 poison", 7]), max_size=4),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_chunks_that_are_served_together_each_get_what_they_get_alone(partitions):
+    def timeless(keys, values):
+        return keys, [json.loads(value) | {"at": 0} for value in values]
+
+    router = Router(Sampler(Sampling(**QUIET)), 900_000)
+    chunks = [Chunk("in", at, records(*posts), int) for at, posts in enumerate(partitions)]
+    together = router.route_together(PIPELINE, chunks, STANDARD, None).records
+    alone = [router.route(PIPELINE, chunk, STANDARD).records for chunk in chunks]
+    for role, shared in together.items():
+        expected = [timeless(own[role].keys, own[role].values) for own in alone]
+        assert [timeless(*part) for part in shared.by_chunk()] == expected
