@@ -60,7 +60,7 @@ services:
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: "1"
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: "1"
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: "1"
-      KAFKA_LOG_RETENTION_BYTES: "1073741824" # for each partition; labels and control never expire
+      KAFKA_LOG_RETENTION_BYTES: "1073741824" # for each partition of an output topic
       KAFKA_LOG_SEGMENT_BYTES: "134217728"
     volumes:
       - kafka:/var/lib/kafka/data

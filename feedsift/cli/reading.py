@@ -41,13 +41,13 @@ class Reading:
     def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:
         self._hide_progress()
         if kind is None and self.bad_rows:
-            self._say(f"rows that could not be read: {self.bad_rows:,}")
+            self.say(f"rows that could not be read: {self.bad_rows:,}")
         if kind is None and (self.bad_rows or self._bad_files):
             raise typer.Exit(1)
 
     def report(self, problem: Problem) -> None:
         self.bad_rows += 1
-        self._say(str(problem))
+        self.say(str(problem))
 
     def batches(self) -> Iterator[tuple[Path | str, Rows]]:
         """Rows that are added to a batch's problems are reported with the reader's own.
@@ -62,7 +62,7 @@ class Reading:
                         self.report(problem)
             except FeedsiftError as error:
                 self._bad_files += 1
-                self._say(str(error))
+                self.say(str(error))
 
     def labelled(self, only: Sequence[Path | str] = ()) -> Iterator[LabelledPost]:
         """A file that cannot be read ends the command: a model must not quietly go without it."""
@@ -74,7 +74,7 @@ class Reading:
         posts = others = 0
         for rows in read_posts(path, self._layout):
             for note in rows.notes:
-                self._say(f"{rows.name}: {note}")
+                self.say(f"{rows.name}: {note}")
             yield rows
             posts += len(rows.posts)
             others += rows.skipped + len(rows.deleted)
@@ -82,7 +82,7 @@ class Reading:
                 self._show_progress(Path(path), rows, posts)
         self._hide_progress()
         if others:
-            self._say(f"{rows.name}: entries that are no posts, such as likes: {others:,}")
+            self.say(f"{rows.name}: entries that are no posts, such as likes: {others:,}")
 
     def _show_progress(self, path: Path, rows: Rows, posts: int) -> None:
         from rich.console import Console
@@ -103,5 +103,5 @@ class Reading:
             self._bar.stop()
             self._bar = None
 
-    def _say(self, message: str) -> None:
+    def say(self, message: str) -> None:
         print(f"feedsift: {printable(message)}", file=sys.stderr)

@@ -27,5 +27,5 @@ def send(
 
     settings = load_settings()
     with Reading(files or ["-"], layout) as reading:
-        sent = send_batches(settings, reading.batches())
+        sent = send_batches(settings, reading.batches(), reading.say)
         print(f"Sent {sent:,} post{'' if sent == 1 else 's'} to {settings.topic('posts')}.")

@@ -39,6 +39,7 @@ def _gather(settings: Settings) -> dict[str, Any]:
     from feedsift.operations.summary import summary
     from feedsift.stack import asked_for
     from feedsift.transport.kafka import find_cluster
+    from feedsift.transport.room import disk_shortage
 
     with closing(Observer(settings)) as observer:
         overview = observer.observe()
@@ -57,6 +58,8 @@ def _gather(settings: Settings) -> dict[str, Any]:
         console = next((part.details.get("url") for part in overview.named("console")), None)
     if late:
         wrong.append(f"not ready: {', '.join(late)}")
+    if trouble := disk_shortage(settings) or (run.trouble if run else None):
+        wrong.insert(0, trouble)  # on a full disk, `up` cannot record it
     kafka = None
     with suppress(Unavailable):
         kafka = find_cluster(settings).servers

@@ -17,6 +17,7 @@ from feedsift.schema import MAX_ID_LENGTH, Post
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.publisher import Column, Publisher
+from feedsift.transport.room import explained
 
 MAX_BYTES = 4 * 1024 * 1024  # waiting, beside as much again on its way
 RECORD_OVERHEAD = 64
@@ -136,7 +137,7 @@ class Outbox:
                     self._publisher = await self._clients.enter_async_context(publisher)
                 await self._publisher.publish(self._settings.topic(role), keys, values)
             except Unavailable as error:
-                self._health.warn("kafka", f"{error}; trying again")
+                self._health.warn("kafka", f"{explained(self._settings, error)}; trying again")
                 self._publisher = None  # a private Kafka may come back on another port
                 await self._clients.aclose()
                 await backoff.wait()

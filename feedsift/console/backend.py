@@ -12,6 +12,7 @@ from fastapi import Depends, Request
 
 from feedsift.console.access.keyring import Keyring
 from feedsift.console.watch import Watch
+from feedsift.errors import Unavailable
 from feedsift.learning.broker import Broker
 from feedsift.learning.flagged import Flagged
 from feedsift.learning.labels import Labels
@@ -19,6 +20,7 @@ from feedsift.learning.pool import Pool
 from feedsift.settings import Settings
 from feedsift.transport.live import LiveModel
 from feedsift.transport.presence import Presence
+from feedsift.transport.room import explained
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,9 +40,14 @@ class Backend:
 
     async def call(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run blocking work that needs Kafka in a thread, but do not sit out an outage with it."""
+        try:
+            return await self._while_kafka_answers(partial(work, *args, **kwargs))
+        except Unavailable as error:
+            raise explained(self.settings, error) from error
+
+    async def _while_kafka_answers(self, work: Callable[[], T]) -> T:
         self.watch.require_kafka()
-        thread = to_thread.run_sync(partial(work, *args, **kwargs), abandon_on_cancel=True)
-        task = asyncio.ensure_future(thread)
+        task = asyncio.ensure_future(to_thread.run_sync(work, abandon_on_cancel=True))
         try:
             while not (await asyncio.wait([task], timeout=0.25))[0]:
                 self.watch.require_kafka()

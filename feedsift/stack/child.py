@@ -6,6 +6,7 @@ import subprocess
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import IO, Any
@@ -14,6 +15,7 @@ from feedsift.stack.guard import Guard
 
 LOG_BYTES = 5_000_000  # and as much again in the one older file
 LAST_LINES = 12
+KAFKA_CLIENTS = ("kafka.", "aiokafka")  # each retry warns, and would bury the line with the cause
 
 
 def for_people(line: str) -> str | None:
@@ -23,9 +25,14 @@ def for_people(line: str) -> str | None:
         level, message = entry["level"], str(entry["message"])
     except (ValueError, LookupError, TypeError):
         return line
-    if level == "info":
+    if level == "info" or str(entry.get("logger")).startswith(KAFKA_CLIENTS):
         return None
     return f"{message}: {entry['error']}" if "error" in entry else message
+
+
+class _Log(RotatingFileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """On a full disk the line is dropped. The default prints a traceback for each."""
 
 
 class Child:
@@ -69,9 +76,7 @@ class Child:
         self._reader.start()
 
     def _copy(self, output: IO[str]) -> None:
-        log = RotatingFileHandler(
-            self.log, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", delay=True
-        )
+        log = _Log(self.log, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8", delay=True)
         with output:
             for line in map(str.rstrip, output):
                 log.emit(logging.makeLogRecord({"msg": line}))
@@ -79,7 +84,8 @@ class Child:
                     self._last_lines.append(shown)
                     if self.echo:
                         self.echo(shown)
-        log.close()
+        with suppress(OSError):
+            log.close()
 
     def terminate(self) -> None:
         """Ask it to stop, without waiting."""

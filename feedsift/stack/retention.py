@@ -21,14 +21,19 @@ def disk_budget(settings: Settings, folder: Path) -> int:
     return min((shutil.disk_usage(folder).free + used) // 2, LARGEST_DEFAULT_BUDGET)
 
 
+def topic_share(settings: Settings, folder: Path) -> int:
+    """The topics that expire share the budget evenly."""
+    share = disk_budget(settings, folder) // (len(ROLES) - len(COMPACTED) + len(settings.inputs))
+    return max(share, 2 * SMALLEST_SEGMENT * settings.topics.partitions)
+
+
 def retention(settings: Settings, folder: Path) -> dict[str, int]:
-    """Broker settings that share the budget evenly among the partitions that expire."""
-    topics = len(ROLES) - len(COMPACTED) + len(settings.inputs)
-    share = disk_budget(settings, folder) // (topics * settings.topics.partitions)
+    """The broker's defaults. They hold for the outputs; `Keeper` takes the inputs over."""
+    share = topic_share(settings, folder) // settings.topics.partitions
     segment = min(max(share // 8, SMALLEST_SEGMENT), LARGEST_SEGMENT)
     return {
         # Records go a whole segment at a time, so a partition holds up to one more than this.
-        "log.retention.bytes": max(share - segment, segment),
+        "log.retention.bytes": share - segment,
         "log.segment.bytes": segment,
         "log.retention.ms": settings.topics.retention_hours * HOUR_MS,
         "log.initial.task.delay.ms": 2000,

@@ -22,6 +22,7 @@ class Run(msgspec.Struct):
     console: str | None = None
     pids: list[int] = []  # of the parts
     serving: bool = False  # the servers and the topics are ready, and `up` is not stopping
+    trouble: str | None = None  # why the private Kafka takes no posts
 
     def missing(self, roster: Sequence[Part]) -> list[str]:
         """The parts that are not ready. One of an earlier run, or started by hand, is no help."""

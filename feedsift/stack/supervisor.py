@@ -12,17 +12,20 @@ from feedsift.settings import Settings
 from feedsift.stack.child import Child
 from feedsift.stack.guard import Guard
 from feedsift.stack.kafka import PrivateKafka
+from feedsift.stack.keeper import Keeper
 from feedsift.stack.parts import console_port, console_url, kernel_compiler, part_children
 from feedsift.stack.redis import PrivateRedis
 from feedsift.stack.restarts import Restarts
 from feedsift.stack.run import Run, claim_home
 from feedsift.stack.server import Server
 from feedsift.transport.presence import roster
+from feedsift.transport.room import disk_shortage
 from feedsift.transport.topics import ensure_topics
 
 TICK_S = 0.2
 REMINDER_S = 30
 DRAIN_PATIENCE_S = 30
+START_BYTES = 16 * 10**6
 
 Report = Callable[[str, str], None]  # takes a process's name and a line for the user
 
@@ -45,6 +48,7 @@ class Supervisor:
         self._parts = part_children(settings, guard, port)
         self._launchers: dict[Child, Callable[[], None]] = {}
         self._restarts: dict[Child, Restarts] = {}
+        self.keeper: Keeper | None = None
         self.run = Run(os.getpid(), {}, console_url(settings, port))
         self._record()
 
@@ -98,12 +102,13 @@ class Supervisor:
         """Wait a moment, then start again what has died and is due."""
         time.sleep(TICK_S)
         self._guard.renew()
+        self._heed_the_keeper()
         for child, restarts in list(self._restarts.items()):
             if child.running:
                 continue
             if restarts.due_at is None:
                 self._bury(child, restarts)
-            elif time.monotonic() >= restarts.due_at:
+            elif time.monotonic() >= restarts.due_at and self._has_room():
                 self._launchers[child]()
                 restarts.started(time.monotonic())
             else:
@@ -111,12 +116,24 @@ class Supervisor:
             with suppress(OSError):  # a full disk must not also stop what still runs
                 self._record()
 
+    def _has_room(self) -> bool:
+        """Starts that are bound to fail would only lengthen the delay before the one that works."""
+        return not disk_shortage(self._settings, START_BYTES)
+
+    def _heed_the_keeper(self) -> None:
+        if self.keeper and (trouble := self.keeper.trouble) != self.run.trouble:
+            self._report("up", trouble or "Kafka has room again")
+            self.run.trouble = trouble
+            with suppress(OSError):
+                self._record()
+
     def _bury(self, child: Child, restarts: Restarts) -> None:
         child.wait()
         delay = restarts.died(time.monotonic())
         if delay is None:
             raise FeedsiftError(f"cannot start: {child.failure()}")
-        self._report("up", f"{child.ending()}. Starting it again in {delay:g} s")
+        when = f"in {delay:g} s" if self._has_room() else "once the disk has room"
+        self._report("up", f"{child.ending()}. Starting it again {when}")
 
     def stop(self) -> None:
         """Let the parts finish what they hold. The servers must still be running."""
@@ -133,6 +150,8 @@ class Supervisor:
 @contextmanager
 def supervised(settings: Settings, report: Report) -> Iterator[Supervisor]:
     """Yields once every part is ready. Call `tend` in a loop to keep it so."""
+    if shortage := disk_shortage(settings, START_BYTES):
+        raise FeedsiftError(f"cannot start: {shortage}")
     with claim_home(settings), Guard() as guard, ExitStack() as held:
         supervisor = Supervisor(settings, guard, report)
         compiler = kernel_compiler(settings, guard)
@@ -140,10 +159,12 @@ def supervised(settings: Settings, report: Report) -> Iterator[Supervisor]:
         servers: list[Server] = []
         if not settings.redis:
             servers.append(held.enter_context(PrivateRedis(settings, guard)))
-        if not settings.kafka:
-            servers.append(held.enter_context(PrivateKafka(settings, guard)))
+        kafka = None if settings.kafka else held.enter_context(PrivateKafka(settings, guard))
         held.callback(supervisor.stop)
-        supervisor.start_servers(servers)
+        supervisor.start_servers([*servers, kafka] if kafka else servers)
+        if kafka:
+            supervisor.keeper = Keeper(settings, kafka)
+            held.enter_context(supervisor.keeper.running())
         compiler.wait()  # if it failed, so will a part, and that one says why
         supervisor.launch_parts()
         supervisor.wait_until_ready()

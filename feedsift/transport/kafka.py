@@ -12,9 +12,11 @@ from kafka.errors import KafkaError, KafkaTimeoutError, SaslAuthenticationFailed
 
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.settings import Settings
+from feedsift.transport.room import disk_shortage
 
 PRIVATE_PROPERTIES = "kafka.properties"
 CONNECT_TIMEOUT_MS = 5000
+CLOSE_S = 10
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,23 @@ class _FirstFailure(logging.Handler):
             self.cause = self.cause or next(errors, None)  # the last try is only cut short
 
 
+class _Producer(KafkaProducer):
+    """With a write unanswered, kafka-python's `close` waits for ever, or raises and stays open."""
+
+    _closing = False
+
+    def close(self, timeout: float | None = CLOSE_S, null_logger: bool = False) -> None:
+        self._closing = True
+        super().close(timeout, null_logger)
+
+    def flush(self, timeout: float | None = None) -> None:
+        try:
+            super().flush(timeout)
+        except KafkaTimeoutError:
+            if not self._closing:
+                raise
+
+
 def _connect(kind: type, options: dict[str, Any]) -> Any:
     failure, connections = _FirstFailure(), logging.getLogger("kafka.net.manager")
     connections.addHandler(failure)
@@ -121,7 +140,7 @@ def _client(kind: type, settings: Settings, options: dict[str, Any]) -> Iterator
     except KafkaError as error:
         hint = "check FEEDSIFT_KAFKA and its TLS and SASL settings"
         if not settings.kafka:
-            hint = "is `feedsift up` running?"
+            hint = disk_shortage(settings) or "is `feedsift up` running?"
         elif cluster.username and "disconnected" in str(error):  # its answer can be lost with it
             hint = f"it may have refused the user name or password; {hint}"
         raise Unavailable(f"Kafka at {cluster.servers}: {error}; {hint}") from error
@@ -155,5 +174,5 @@ def producer(settings: Settings, **options: Any) -> Iterator[KafkaProducer]:
         "max_block_ms": 10_000,
         "allow_auto_create_topics": False,
     }
-    with _client(KafkaProducer, settings, defaults | options) as client:
+    with _client(_Producer, settings, defaults | options) as client:
         yield client

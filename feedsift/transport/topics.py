@@ -61,6 +61,8 @@ def _layout(settings: Settings, role: TopicRole) -> dict[str, object]:
     configs = {"retention.ms": str(wanted.retention_hours * HOUR_MS), "segment.ms": str(SEGMENT_MS)}
     if wanted.retention_bytes:
         configs["retention.bytes"] = str(wanted.retention_bytes)
+    elif role == "posts":
+        configs["retention.bytes"] = "-1"  # a broker's own limit would delete a backlog unread
     return {"num_partitions": wanted.partitions, "configs": configs}
 
 

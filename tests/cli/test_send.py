@@ -20,7 +20,7 @@ def stored(settings, topic):
 
 
 def send(settings, path):
-    return sending.send_batches(settings, ((path, rows) for rows in read_posts(path)))
+    return sending.send_batches(settings, ((path, rows) for rows in read_posts(path)), print)
 
 
 def test_good_rows_arrive_in_a_new_topic_and_bad_ones_set_the_status(spawn, settings, environment):
@@ -55,7 +55,8 @@ def test_saved_delete_takes_the_post_out_of_review(settings, tmp_path):
     assert stored(settings, settings.topic("review")) == [("mastodon:11", None)]
 
 
-def test_send_fails_when_kafka_refuses_a_batch(settings, tmp_path):
+def test_send_fails_when_kafka_goes_on_refusing_a_batch(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(sending, "PATIENCE_S", 0)
     topic = f"{settings.prefix}.small"
     with admin(settings) as kafka:
         kafka.create_topics({topic: {"num_partitions": 1, "configs": {"max.message.bytes": "200"}}})

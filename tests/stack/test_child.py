@@ -45,6 +45,7 @@ def test_one_that_ignores_the_request_to_stop_is_killed(script, eventually):
         ('{"level": "info", "message": "serving"}', None),
         ('{"level": "warning", "message": "no Redis"}', "no Redis"),
         ('{"level": "critical", "message": "stopped", "error": "KeyError"}', "stopped: KeyError"),
+        ('{"level": "warning", "logger": "aiokafka.cluster", "message": "retrying"}', None),
         ("feedsift: not a model", "feedsift: not a model"),
         ("[1]", "[1]"),
     ],

@@ -75,18 +75,18 @@ def test_kcat_reads_the_client_settings(settings):
     assert subprocess.check_output([*kcat, "-C", "-e"]) == b"hello\n"
 
 
-def test_old_records_expire_and_new_ones_survive_a_crash_and_the_loss_of_the_ports(
+def test_old_outputs_expire_and_new_ones_survive_a_crash_and_the_loss_of_the_ports(
     tmp_path, eventually
 ):
     settings = Settings(home=tmp_path, stack={"kafka_disk_gb": 0.02}, topics={"partitions": 1})
-    posts = TopicPartition(settings.topic("posts"), 0)
+    verdicts = TopicPartition(settings.topic("verdicts"), 0)
     with Guard() as guard, PrivateKafka(settings, guard) as first:
         first.start()
-        ensure_topics(settings, ("posts",))
+        ensure_topics(settings, ("verdicts",))
         with producer(settings) as writer:
             for value in [bytes(500_000)] * 40 + [b"newest"]:
-                writer.send(posts.topic, value).get(30)
-        segments = first.data / f"{posts.topic}-0"
+                writer.send(verdicts.topic, value).get(30)
+        segments = first.data / f"{verdicts.topic}-0"
         eventually(lambda: len(list(segments.glob("*.log*"))) <= 3)
         first.kill()
 
@@ -96,7 +96,7 @@ def test_old_records_expire_and_new_ones_survive_a_crash_and_the_loss_of_the_por
         second = held.enter_context(PrivateKafka(settings, held.enter_context(Guard())))
         second.start()
         reader = held.enter_context(consumer(settings))
-        reader.assign([posts])
+        reader.assign([verdicts])
         assert next(reader).offset > 20
-        reader.seek(posts, 40)
+        reader.seek(verdicts, 40)
         assert next(reader).value == b"newest"

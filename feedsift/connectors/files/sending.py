@@ -1,8 +1,10 @@
 """Puts the posts of files on the stream."""
 
+import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from itertools import chain
 from pathlib import Path
 
 from anyio.from_thread import start_blocking_portal
@@ -15,45 +17,71 @@ from feedsift.schema import MAX_POST_BYTES
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.publisher import Column, Publisher
+from feedsift.transport.room import disk_shortage, explained, is_turned_away
 from feedsift.transport.topics import ensure_topics
 
 IN_FLIGHT = 6  # batches that Kafka has not acknowledged yet
+PATIENCE_S = 60  # for workers to make room
 Batches = Iterable[tuple[Path | str, Rows]]
+Load = tuple[TopicRole, Column, Column]
 
 
-def send_batches(settings: Settings, batches: Batches) -> int:
+def send_batches(settings: Settings, batches: Batches, warn: Callable[[str], None]) -> int:
     """Return the number of posts, once Kafka has acknowledged them all."""
     ensure_topics(settings, ("posts",))
-    waiting: deque[tuple[Future[None], int]] = deque()
-    acknowledged = 0
-
-    def wait_until(remaining: int) -> None:
-        nonlocal acknowledged
-        while len(waiting) > remaining or (waiting and waiting[0][0].done()):
-            delivery, posts = waiting.popleft()
-            try:
-                delivery.result()
-            except Unavailable as error:
+    sender, loads = _Sender(settings), _records(settings, batches)
+    refused_at, sent_by_then = 0.0, None
+    while True:
+        try:
+            return sender.send(loads)
+        except Unavailable as error:
+            cause = explained(settings, error)
+            waits = is_turned_away(settings, error) and not disk_shortage(settings)
+            if waits and sent_by_then is None:
+                warn(f"waiting: {cause}")
+            if sent_by_then != sender.acknowledged:
+                refused_at, sent_by_then = time.monotonic(), sender.acknowledged
+            if not waits or time.monotonic() - refused_at > PATIENCE_S:
                 raise Unavailable(
-                    f"{error}. Only the first {acknowledged:,} posts are sure to have arrived; "
-                    "sent again, they keep their ids"
+                    f"{cause}. Only the first {sender.acknowledged:,} posts are sure to have "
+                    "arrived; sent again, they keep their ids"
                 ) from error
-            acknowledged += posts
-
-    # The publisher gets a thread of its own, since reading may block for as long as it likes.
-    with (
-        start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(Publisher(settings)) as publisher,
-    ):
-        for role, keys, values in _records(settings, batches):
-            delivery = portal.start_task_soon(publisher.publish, settings.topic(role), keys, values)
-            waiting.append((delivery, len(keys) if role == "posts" else 0))
-            wait_until(IN_FLIGHT)
-        wait_until(0)
-    return acknowledged
+            time.sleep(1)
 
 
-def _records(settings: Settings, batches: Batches) -> Iterator[tuple[TopicRole, Column, Column]]:
+class _Sender:
+    def __init__(self, settings: Settings) -> None:
+        self.acknowledged = 0
+        self._settings = settings
+        self._unsure: deque[Load] = deque()  # after a failure, these are sent again
+
+    def send(self, loads: Iterator[Load]) -> int:
+        deliveries: deque[Future[None]] = deque()
+        # The publisher gets a thread of its own, since reading may block for as long as it likes.
+        with (
+            start_blocking_portal() as portal,
+            portal.wrap_async_context_manager(Publisher(self._settings)) as publisher,
+        ):
+            for role, keys, values in chain(list(self._unsure), self._noted(loads)):
+                topic = self._settings.topic(role)
+                deliveries.append(portal.start_task_soon(publisher.publish, topic, keys, values))
+                self._wait(deliveries, IN_FLIGHT)
+            self._wait(deliveries, 0)
+        return self.acknowledged
+
+    def _noted(self, loads: Iterator[Load]) -> Iterator[Load]:
+        for load in loads:
+            self._unsure.append(load)
+            yield load
+
+    def _wait(self, deliveries: deque[Future[None]], remaining: int) -> None:
+        while len(deliveries) > remaining or (deliveries and deliveries[0].done()):
+            deliveries.popleft().result()
+            role, keys, _ = self._unsure.popleft()
+            self.acknowledged += len(keys) if role == "posts" else 0
+
+
+def _records(settings: Settings, batches: Batches) -> Iterator[Load]:
     ids = None
     has_review = False
     for path, rows in batches:

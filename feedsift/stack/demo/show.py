@@ -19,6 +19,7 @@ from feedsift.transport.kafka import consumer, producer
 
 POSTS_PER_S = 4  # slow enough to read along
 MOST_AWAITED = 1000
+PATIENCE_S = 10
 
 
 class Audience(Protocol):
@@ -54,7 +55,9 @@ class Show:
                 self._awaited[str(post["id"])] = post, template
                 if len(self._awaited) > MOST_AWAITED:
                     self._awaited.popitem(last=False)
-                writer.send(self._settings.topic("posts"), msgspec.json.encode(post))
+                # Awaited, since a producer that was turned away once never writes again.
+                sent = writer.send(self._settings.topic("posts"), msgspec.json.encode(post))
+                sent.get(PATIENCE_S)
                 self._read_for(reader, 1 / POSTS_PER_S)
 
     def _follow_outputs(self, reader: KafkaConsumer) -> None:
