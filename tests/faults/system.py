@@ -24,9 +24,11 @@ SECRET = "a-secret-for-the-fault-suite"
 @dataclass
 class System:
     settings: Settings
-    brokers: list
-    redis: PrivateRedis
     guard: Guard
+    console_url: str
+    kannel_url: str
+    brokers: list | None = None
+    redis: PrivateRedis | None = None
 
     def run(self, *arguments, **options):
         command = [sys.executable, "-m", "feedsift", *map(str, arguments)]
@@ -46,29 +48,39 @@ class System:
 
 @contextmanager
 def running_system(folder, brokers):
-    console, kannel = free_ports(2)
     with Guard() as guard, PrivateRedis(Settings(home=folder / "redis"), guard) as redis:
         redis.start()
-        settings = Settings(
-            home=folder / "home",
-            kafka=",".join(broker.address for broker in brokers),
-            kafka_username="feedsift",
-            kafka_password=brokers[0].password,
-            redis=redis.url,
-            token=SECRET,
-            topics={"partitions": 3},
-            console={"port": console},
-            stack={"workers": 2},
-        )
-        kannel_table = f"[connectors.kannel]\nport = {kannel}\nsecret = {json.dumps(SECRET)}"
-        (settings.folder() / "feedsift.toml").write_text(kannel_table)
-        system = System(settings, brokers, redis, guard)
-        system.console_url = f"http://127.0.0.1:{console}"
-        system.kannel_url = f"http://127.0.0.1:{kannel}"
-        with system.run("up", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as up:
+        servers = {
+            "kafka": ",".join(broker.address for broker in brokers),
+            "kafka_username": "feedsift",
+            "kafka_password": brokers[0].password,
+            "redis": redis.url,
+        }
+        with running_up(folder / "home", folder / "up.log", **servers) as system:
+            system.brokers, system.redis = brokers, redis
+            yield system
+
+
+@contextmanager
+def running_up(home, log, **servers):
+    """With no `servers` named, `up` runs its own."""
+    console, kannel = free_ports(2)
+    settings = Settings(
+        home=home,
+        token=SECRET,
+        topics={"partitions": 3},
+        console={"port": console},
+        stack={"workers": 2},
+        **servers,
+    )
+    kannel_table = f"[connectors.kannel]\nport = {kannel}\nsecret = {json.dumps(SECRET)}"
+    (settings.folder() / "feedsift.toml").write_text(kannel_table)
+    with Guard() as guard, log.open("w") as output:
+        system = System(settings, guard, *(f"http://127.0.0.1:{at}" for at in (console, kannel)))
+        with system.run("up", stdout=subprocess.DEVNULL, stderr=output) as up:
             try:
                 while not system.is_ready():
-                    assert up.poll() is None, f"up failed; see {settings.home / 'logs'}"
+                    assert up.poll() is None, f"up failed; see {log}"
                     time.sleep(0.2)
                 yield system
             finally:

@@ -1,13 +1,10 @@
 """Each round breaks one thing under traffic. `make test` runs the first few, `make faults` all."""
 
-import random
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import cycle, islice
 
 import pytest
 
-from feedsift.errors import Unavailable
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.stack.kafka import PrivateKafka
@@ -15,7 +12,6 @@ from tests.faults.brokers import three_brokers
 from tests.faults.kinds import FAULTS, freeze_the_broker_for_a_minute
 from tests.faults.system import running_system
 from tests.faults.traffic import Traffic
-from tests.streams.client import lag
 
 ROUNDS, QUICK = 100, 3
 
@@ -36,31 +32,6 @@ def traffic(tmp_path_factory):
         with watched(folder, [broker]) as traffic:
             yield traffic
         broker.kill()
-
-
-@pytest.fixture
-def survives(eventually, record_property):
-    def play(traffic, name, fault, seed):
-        def tally():
-            return len(traffic.posts), len(traffic.labels), traffic.repeats()
-
-        def recovered():
-            assert not traffic.owed()
-            assert traffic.system.is_ready()
-            with suppress(Unavailable):
-                return lag(traffic.settings) == 0
-
-        draw, before = random.Random(seed), tally()
-        with traffic.flowing():
-            time.sleep(draw.uniform(1, 2))
-            fault(traffic, draw)
-            ended, posts, labels = time.monotonic(), len(traffic.posts), len(traffic.labels)
-            eventually(lambda: len(traffic.posts) > posts + 300 and len(traffic.labels) > labels)
-        eventually(recovered, interval=0.3)
-        counts = [now - then for now, then in zip(tally(), before, strict=True)]
-        record_property(name, (*counts, time.monotonic() - ended))
-
-    return play
 
 
 @pytest.mark.parametrize(

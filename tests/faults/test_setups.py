@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import threading
 import time
 
 import pytest
@@ -11,7 +12,9 @@ from kafka.admin import ConfigResource, ScramMechanism, UserScramCredentialUpser
 
 from benchmarks.deployment import environment_for, private_servers, tenant
 from benchmarks.nudged import nudged
+from feedsift.errors import Unavailable
 from feedsift.settings import Settings
+from feedsift.transport.control import Control
 from feedsift.transport.kafka import admin, producer
 from feedsift.transport.registry import Registry
 from tests.faults.brokers import free_ports, tls_broker
@@ -125,3 +128,14 @@ def test_tls_and_scram_work_and_each_mistake_is_named(tmp_path, spawn, eventuall
             assert worker.returncode == 1
             assert cause in errors.splitlines()[-1]
             assert "wrong-password" not in errors
+
+
+@pytest.mark.slow
+def test_a_write_that_kafka_never_answers_fails_and_leaves_no_producer(own_stack, eventually):
+    before = set(threading.enumerate())
+    with Control(own_stack.settings) as control:
+        control.write({"a": b"1"})
+        own_stack.kafka.kill()
+        with pytest.raises(Unavailable, match="control"):
+            control.write({"a": b"2"})
+    eventually(lambda: set(threading.enumerate()) <= before, timeout=20)

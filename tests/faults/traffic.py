@@ -10,6 +10,7 @@ from itertools import count
 import httpx
 from kafka.errors import KafkaError
 
+from feedsift.errors import Unavailable
 from feedsift.transport.kafka import consumer, producer
 from tests.faults.system import SECRET
 from tests.streams.client import CHAT, SCAM, post
@@ -38,13 +39,20 @@ class Traffic:
             yield
 
     def _send_posts(self, stop):
+        while not stop.wait(0.05):
+            with suppress(Unavailable):
+                self._send_until_refused(stop)
+
+    def _send_until_refused(self, stop):
+        refusals = []  # after one, kafka-python's producer is of no more use
         with producer(self.settings, linger_ms=20, metadata_max_age_ms=2000) as kafka:
-            while not stop.wait(0.05):
+            while not (stop.wait(0.05) or refusals):
                 for number in (next(self.numbers) for _ in range(15)):
                     value = post(number, CHAT if number % 50 else SCAM)
                     with suppress(KafkaError):
                         sent = kafka.send(self.settings.topic("posts"), value, key=b"%d" % number)
                         sent.add_callback(lambda _, name=f"p{number}": self.posts.add(name))
+                        sent.add_errback(refusals.append)
 
     def _send_messages(self, stop):
         while not stop.wait(0.1):
