@@ -40,17 +40,20 @@ RECALLED_LABELS = 500
 log = logging.getLogger(__name__)
 
 
-def run_feeder(settings: Settings, stop: threading.Event) -> None:
+def run_feeder(
+    settings: Settings, stop: threading.Event, tick: Callable[[], None] = lambda: None
+) -> None:
     """Feed until `stop` is set. Of several feeders one works, and the others stand by."""
     services = Services(settings)
     with closing(services), closing(_LiveScores(settings)) as scores:
         term, trouble = Term(services), None
         while not stop.is_set():
+            tick()
             try:
                 if (positions := term.begin()) is not None:
                     with admin(settings) as kafka:
                         handled, trouble = Handled(settings, kafka), None
-                        Feeder(services, term, positions, handled, scores.score).run(stop)
+                        Feeder(services, term, positions, handled, scores.score).run(stop, tick)
             except TermOver:
                 log.warning("Redis was emptied, or another feeder took over; starting again")
                 continue
@@ -89,11 +92,12 @@ class Feeder:
         self._sweeps = Sweeps(services, self._intake, self._settler)
         self._prompt_at = 0.0
 
-    def run(self, stop: threading.Event) -> None:
+    def run(self, stop: threading.Event, tick: Callable[[], None]) -> None:
         limits = self._services.settings.learning
         self._recall()
         tidy_at, sweeping = 0.0, True
         while not stop.is_set():
+            tick()
             if time.monotonic() >= tidy_at:
                 self._tidy(commit=not sweeping)
                 tidy_at = time.monotonic() + TIDY_S

@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 from feedsift.errors import FeedsiftError
 from feedsift.learning.anchors import choose_anchors
@@ -27,6 +28,7 @@ from feedsift.transport.versions import State
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1.0
+TURN_SECONDS = 240  # the longest that a fit, a rebuild or a wait for Kafka may take
 UPKEEP_SECONDS = 3.0  # between rankings of the pool, and checks that Redis has every version
 
 
@@ -109,7 +111,9 @@ def run_trainer(settings: Settings, stop: threading.Event) -> None:
     """Run until `stop` is set. Kafka or Redis being down is waited out."""
     strategy(settings.trainer.strategy)
     with Presence(settings, "trainer") as presence, ThreadPoolExecutor(1, "feeder") as thread:
-        feeder = thread.submit(run_feeder, settings, stop)
+        presence.tick("training", TURN_SECONDS)
+        feeding = partial(presence.tick, "feeding", TURN_SECONDS)
+        feeder = thread.submit(run_feeder, settings, stop, feeding)
         feeder.add_done_callback(lambda _: stop.set())
         try:
             _warm_up(settings)
@@ -129,6 +133,7 @@ def _train(settings: Settings, presence: Presence, stop: threading.Event) -> Non
     with Lease(settings, "trainer") as lease, closing(Trainer(settings, presence)) as trainer:
         trouble = None
         while not stop.is_set():
+            presence.tick("training", TURN_SECONDS + settings.trainer.poll_seconds)
             try:
                 if lease.held:
                     trainer.lead()

@@ -33,7 +33,7 @@ class Presence:
         self._settings = settings
         self._name = token_hex(8)
         self._started_at = time.time()
-        self._ticked_at: float | None = None
+        self._due: dict[str, float] = {}  # when each loop should next have turned
         self._probes = ExitStack()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._report, name="presence", daemon=True)
@@ -51,12 +51,16 @@ class Presence:
         self._probes.close()
         self._thread.join(timeout=1)
 
-    def tick(self) -> None:
-        """A part's own loop calls this each second or so: this thread outlives a stuck one."""
-        self._ticked_at = time.monotonic()
+    def tick(self, loop: str = "main", allowed_s: float = 0) -> None:
+        """Each of a part's own loops calls this as it turns: this thread outlives a stuck one.
+
+        One whose turns may be long is not taken to stand still for `allowed_s`.
+        """
+        self._due[loop] = time.monotonic() + allowed_s
 
     def describe(self) -> Part:
-        stalled_s = 0 if self._ticked_at is None else time.monotonic() - self._ticked_at
+        now = time.monotonic()
+        stalled_s = now - min([now, *self._due.values()])
         state = (self.ready, self.model, dict(self.details), self._started_at, round(stalled_s, 1))
         return Part(self.part, socket.gethostname(), os.getpid(), *state)
 

@@ -5,7 +5,6 @@ from pydantic import SecretStr
 from feedsift.errors import FeedsiftError
 from feedsift.settings import Settings
 from feedsift.stack.ports import free_port
-from feedsift.transport import presence
 from feedsift.transport.presence import Presence
 
 
@@ -20,7 +19,7 @@ def with_probes(tmp_path, **fields):
     return settings, get
 
 
-def test_a_part_is_alive_then_ready_then_stuck_with_no_server_up(tmp_path, monkeypatch):
+def test_a_part_is_alive_then_ready_then_stuck_with_no_server_up(tmp_path):
     settings, get = with_probes(tmp_path)
 
     def codes():
@@ -32,8 +31,8 @@ def test_a_part_is_alive_then_ready_then_stuck_with_no_server_up(tmp_path, monke
         assert codes() == (200, 200)
         assert 'feedsift_part_model_info{model="abc",part="worker"} 1' in get("/metrics").text
         for silence, expected in ((20, (200, 503)), (100, (503, 503)), (0, (200, 200))):
-            then = presence.time.monotonic() - silence
-            monkeypatch.setattr(me, "_ticked_at", then)
+            me.tick(allowed_s=-silence)
+            me.tick("another")
             assert codes() == expected
 
 
