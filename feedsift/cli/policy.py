@@ -38,7 +38,7 @@ def _read(path: Path) -> "Policy":
 def _read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise FeedsiftError(f"{path}: {error}") from error
 
 

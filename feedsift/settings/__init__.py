@@ -119,7 +119,7 @@ class Settings(BaseSettings):
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise FeedsiftError(f"{path}: {error}") from error
 
 

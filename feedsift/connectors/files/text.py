@@ -44,16 +44,24 @@ def encoding_notes(encoding: str, layout: Layout) -> list[str]:
     return [f"read as {encoding}; if it is not, name its encoding with --encoding"]
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def _decoder(source: Source, encoding: str) -> codecs.IncrementalDecoder:
     try:
         b" ".decode(encoding, "ignore")  # also refuses codecs that are not for text
     except LookupError:
         raise FeedsiftError(f"--encoding: no text encoding is called {encoding}") from None
-    return codecs.getincrementaldecoder(encoding)(_MARK)
+    decoder = codecs.getincrementaldecoder(encoding)
+    try:
+        decoder(_MARK).decode(source.head[:4096])
+    except UnicodeError as error:  # not a fault of one row, such as UTF-16 with no byte-order mark
+        raise FeedsiftError(
+            f"{source.name}: not {encoding} ({error}); name its encoding with --encoding, "
+            "such as utf-16-le"
+        ) from None
+    return decoder(_MARK)
 
 
 def head_text(source: Source, encoding: str) -> str:
-    return _decoder(encoding).decode(source.head).removeprefix("\ufeff")
+    return _decoder(source, encoding).decode(source.head).removeprefix("\ufeff")
 
 
 def head_lines(source: Source, encoding: str) -> list[str]:
@@ -63,7 +71,7 @@ def head_lines(source: Source, encoding: str) -> list[str]:
 
 
 def text_blocks(source: Source, encoding: str) -> Iterator[str]:
-    decoder = _decoder(encoding)
+    decoder = _decoder(source, encoding)
     at_start = True
     for block in source.blocks():
         text = decoder.decode(block)

@@ -71,3 +71,10 @@ def test_endless_line_is_given_up(read, monkeypatch):
     monkeypatch.setattr(text, "HOPELESS_LINE_BYTES", 8_000_000)
     with pytest.raises(FeedsiftError, match="without a line end"):
         read("bomb.gz", gzip.compress(b"x" * 1_000_000) * 10_000)
+
+
+def test_utf16_with_no_byte_order_mark_is_read_once_its_order_is_named(read):
+    content = "text\nhé\n".encode("utf-16-le")
+    with pytest.raises(FeedsiftError, match="such as utf-16-le"):
+        read("a.csv", content, encoding="utf-16")
+    assert read("a.csv", content, encoding="utf-16-le").texts == ["hé"]
