@@ -58,8 +58,9 @@ class Sweeps:
         # Taken first, so that the verdicts which this sweep writes are not swept in turn.
         ends = {role: self._services.broker.ends(role) for role in roles}
         for role in roles:
-            positions = self._services.broker.since(role, since - SKEW_MS)
-            while positions := {at: one for at, one in positions.items() if one < ends[role][at]}:
+            end = ends[role]
+            positions = self._services.broker.starts(role, since - SKEW_MS)
+            while positions := {at: one for at, one in positions.items() if one < end.get(at, 0)}:
                 records, positions = self._services.broker.read(role, positions, STEP)
                 self._settle(records, campaigns)
                 yield True

@@ -5,17 +5,17 @@ transactions only.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Any, NamedTuple, Self, TypeVar
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.errors import KafkaError, UnknownTopicOrPartitionError, for_code
+from aiokafka.errors import UnknownTopicOrPartitionError, for_code
 
-from feedsift.errors import Unavailable
 from feedsift.settings import Settings
 from feedsift.transport.kafka import find_cluster
+from feedsift.transport.session import Session
 
 Offsets = dict[TopicPartition, int]
 T = TypeVar("T")
@@ -30,12 +30,11 @@ class Stretch(NamedTuple):
 
 
 class Scanner:
-    """Connects on first use, and afresh after a failure. One thread at a time may use it."""
+    """Connects on first use, and afresh after a failure. Threads take turns."""
 
     def __init__(self, settings: Settings, timeout_s: float = 30, fetch_bytes: int = 2**20) -> None:
-        self._settings, self._timeout_s, self._fetch_bytes = settings, timeout_s, fetch_bytes
-        self._runner: asyncio.Runner | None = None
-        self._clients = AsyncExitStack()
+        self._settings, self._fetch_bytes = settings, fetch_bytes
+        self._session = Session(settings, timeout_s)
         self._existing: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -45,22 +44,33 @@ class Scanner:
         self.close()
 
     def close(self) -> None:
-        if self._runner:
-            with self._runner, suppress(KafkaError, OSError, asyncio.CancelledError):
-                self._runner.run(asyncio.wait_for(self._clients.aclose(), 2))
-        self._runner, self._clients, self._existing = None, AsyncExitStack(), set()
+        self._session.close()
 
     def stored(self, topics: Sequence[str], since_ms: int | None = None) -> list[Stretch]:
         """What each partition holds, or holds from a time on. A missing topic has none."""
-        return self._run(lambda: self._stored(topics, since_ms))
+        return self._run(lambda: self._stored(topics, since_ms), *topics)
+
+    def ends(self, topic: str) -> Offsets:
+        """In one request, for a topic that exists. New partitions show within half a minute."""
+        return self._run(lambda: self._ends(topic), topic)
 
     def committed(self, group: str) -> Offsets:
-        found = self._run(lambda: self._admin.list_consumer_group_offsets(group))
-        return {partition: mark.offset for partition, mark in found.items() if mark.offset >= 0}
+        return self._run(lambda: self._committed(group), f"the offsets of {group}")
+
+    def advance(self, positions: Offsets, most: int | None = None) -> tuple[list[Any], Offsets]:
+        """One fetch from partitions of one topic, and where each goes on from.
+
+        At least one of them must have records from its position on.
+        """
+        return self._run(lambda: self._advance(positions, most), min(positions).topic)
 
     def fetch(self, stretch: Stretch, most: int | None = None) -> tuple[list[Any], int]:
         """The first records of a stretch that is not empty, and the offset to go on from."""
-        return self._run(lambda: self._fetch(stretch, most))
+        records, positions = self.advance({stretch.partition: stretch.start}, most)
+        reached = positions[stretch.partition]
+        if reached > stretch.end:
+            records = [record for record in records if record.offset < stretch.end]
+        return records, min(reached, stretch.end)
 
     def read(self, stretch: Stretch) -> Iterator[list[Any]]:
         while stretch.start < stretch.end:
@@ -69,88 +79,108 @@ class Scanner:
             if records:
                 yield records
 
-    def _run(self, work: Callable[[], Awaitable[T]]) -> T:
-        async def in_time(connect: bool) -> T:
-            async with asyncio.timeout(self._timeout_s):
-                if connect:
-                    await self._connect()
-                return await work()
+    def _run(self, work: Callable[[], Awaitable[T]], *sources: str) -> T:
+        return self._session.run(work, f"read {', '.join(sources)}", repeatable=True)
 
-        servers = find_cluster(self._settings).servers
-        fresh = self._runner is None
-        self._runner = self._runner or asyncio.Runner(loop_factory=asyncio.new_event_loop)
-        try:
-            return self._runner.run(in_time(fresh))
-        except (KafkaError, OSError) as error:
-            self.close()
-            if not (fresh or isinstance(error, TimeoutError)):  # brokers drop idle connections
-                return self._run(work)
-            cause = str(error) or f"no answer in {self._timeout_s:g} s"
-            raise Unavailable(f"Kafka at {servers} cannot be read: {cause}") from error
+    def _options(self) -> dict[str, Any]:
+        return find_cluster(self._settings).options() | {"client_id": self._settings.prefix}
 
-    async def _connect(self) -> None:
-        options = find_cluster(self._settings).options() | {"client_id": self._settings.prefix}
-        self._admin = AIOKafkaAdminClient(**options)
-        self._consumer = AIOKafkaConsumer(
-            **options,
+    async def _admin(self) -> Any:
+        def make() -> Any:
+            self._existing = set()  # the broker may have been away, and lost them
+            admin = AIOKafkaAdminClient(**self._options())
+            return _running(admin, admin.close)
+
+        return await self._session.client(AIOKafkaAdminClient, make)
+
+    async def _consumer(self, topic: str, partitions: Sequence[TopicPartition] = ()) -> Any:
+        """One for each topic: records that wait in one would hold up its next fetch of another.
+
+        Partitions are assigned, so that their leaders are known, and paused, so that nothing is
+        fetched unasked.
+        """
+        consumer: Any = await self._session.client(topic, self._new_consumer)
+        held = consumer.assignment()
+        if not held.issuperset(partitions):
+            consumer.assign(list(held.union(partitions)))
+            consumer.pause(*consumer.assignment())
+        return consumer
+
+    def _new_consumer(self) -> Any:
+        consumer = AIOKafkaConsumer(
+            **self._options(),
             enable_auto_commit=False,
             auto_offset_reset="earliest",
             isolation_level="read_committed",
             fetch_max_wait_ms=10,
             max_partition_fetch_bytes=self._fetch_bytes,
+            metadata_max_age_ms=30_000,
         )
-        self._clients.push_async_callback(self._admin.close)
-        self._clients.push_async_callback(self._consumer.stop)
-        await self._admin.start()
-        await self._consumer.start()
+        return _running(consumer, consumer.stop)
 
-    async def _partitions(self, topics: Sequence[str]) -> list[TopicPartition]:
-        partitions = []
+    async def _partitions(self, topic: str) -> list[TopicPartition]:
+        admin = await self._admin()
         # Asking about a missing topic by name makes some brokers create it.
-        if not self._existing.issuperset(topics):
-            self._existing = set(await self._admin.list_topics())
-        existing = self._existing.intersection(topics)
-        for topic in await self._admin.describe_topics(list(existing)) if existing else ():
-            fault = for_code(topic["error_code"])
-            if topic["error_code"] and fault is not UnknownTopicOrPartitionError:
-                raise fault(topic["topic"])
-            numbers = (each["partition"] for each in topic["partitions"])
-            partitions += [TopicPartition(topic["topic"], number) for number in numbers]
-        return sorted(partitions)
+        if topic not in self._existing:
+            self._existing = set(await admin.list_topics())
+        if topic not in self._existing:
+            return []
+        [found] = await admin.describe_topics([topic])
+        fault = for_code(found["error_code"])
+        if found["error_code"] and fault is not UnknownTopicOrPartitionError:
+            raise fault(topic)
+        return sorted(TopicPartition(topic, each["partition"]) for each in found["partitions"])
+
+    async def _committed(self, group: str) -> Offsets:
+        found = await (await self._admin()).list_consumer_group_offsets(group)
+        return {partition: mark.offset for partition, mark in found.items() if mark.offset >= 0}
+
+    async def _ends(self, topic: str) -> Offsets:
+        consumer = await self._consumer(topic)
+        known = consumer.partitions_for_topic(topic) or ()
+        partitions = [TopicPartition(topic, number) for number in known]
+        while not (partitions := partitions or await self._partitions(topic)):
+            await asyncio.sleep(0.01)  # this broker has yet to hear of a new topic
+        await self._consumer(topic, partitions)
+        ends: Offsets = await consumer.end_offsets(partitions)
+        return ends
 
     async def _stored(self, topics: Sequence[str], since_ms: int | None) -> list[Stretch]:
-        partitions, consumer = await self._partitions(topics), self._consumer
-        if not partitions:
-            return []
-        self._hold(partitions)
-        if since_ms is None:
-            starts = await consumer.beginning_offsets(partitions)
-        else:
-            found = await consumer.offsets_for_times(dict.fromkeys(partitions, max(since_ms, 0)))
-            starts = {partition: first.offset for partition, first in found.items() if first}
-        ends = await consumer.end_offsets(partitions)
-        return [Stretch(each, starts.get(each, ends[each]), ends[each]) for each in partitions]
+        stretches = []
+        for topic in sorted(set(topics)):
+            if partitions := await self._partitions(topic):
+                consumer = await self._consumer(topic, partitions)
+                starts = await _starts(consumer, partitions, since_ms)
+                ends = await consumer.end_offsets(partitions)
+                stretches += [Stretch(at, starts.get(at, ends[at]), ends[at]) for at in partitions]
+        return stretches
 
-    def _hold(self, partitions: Sequence[TopicPartition]) -> None:
-        """Assigned, so that their leaders are known; paused, so that nothing is fetched unasked."""
-        held = self._consumer.assignment()
-        if not held.issuperset(partitions):
-            self._consumer.assign(list(held.union(partitions)))
-            self._consumer.pause(*self._consumer.assignment())
-
-    async def _fetch(self, stretch: Stretch, most: int | None) -> tuple[list[Any], int]:
-        consumer, partition = self._consumer, stretch.partition
-        self._hold([partition])
-        consumer.seek(partition, stretch.start)
-        consumer.resume(partition)
+    async def _advance(self, positions: Offsets, most: int | None) -> tuple[list[Any], Offsets]:
+        consumer = await self._consumer(min(positions).topic, list(positions))
+        for partition, position in positions.items():
+            consumer.seek(partition, position)
+        consumer.resume(*positions)
         try:
             while True:
-                found = await consumer.getmany(partition, timeout_ms=100, max_records=most)
-                if (reached := await consumer.position(partition)) > stretch.start:
-                    break
+                found = await consumer.getmany(*positions, timeout_ms=100, max_records=most)
+                reached = {partition: await consumer.position(partition) for partition in positions}
+                if reached != positions:
+                    return [record for records in found.values() for record in records], reached
         finally:
-            consumer.pause(partition)
-        records = found.get(partition, [])
-        if reached > stretch.end:
-            records = [record for record in records if record.offset < stretch.end]
-        return records, min(reached, stretch.end)
+            consumer.pause(*positions)
+
+
+@asynccontextmanager
+async def _running(client: Any, stop: Callable[[], Awaitable[None]]) -> AsyncIterator[Any]:
+    try:
+        await client.start()  # a start that fails leaves connections open too
+        yield client
+    finally:
+        await stop()
+
+
+async def _starts(consumer: Any, partitions: list[TopicPartition], since_ms: int | None) -> Offsets:
+    if since_ms is None:
+        return dict(await consumer.beginning_offsets(partitions))
+    found = await consumer.offsets_for_times(dict.fromkeys(partitions, max(since_ms, 0)))
+    return {partition: first.offset for partition, first in found.items() if first}
