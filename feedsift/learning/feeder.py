@@ -141,9 +141,10 @@ class Feeder:
 
     def _follow(self, role: TopicRole, size: int, take: Callable[[Arrivals], None]) -> bool:
         """One fetch, or as many as it takes to shed a backlog down to the shelf's size."""
-        ends, busy = self._broker.ends(role), False
-        while behind := self._behind(role, ends):
-            busy = True
+        ends = self._broker.ends(role)
+        behind = self._behind(role, ends)
+        busy = bool(behind)
+        while behind:
             records, reached = self._broker.read(role, behind)
             load = sum(max(0, ends[at] - reached[at]) for at in reached) / size
             self._read_control()
@@ -154,8 +155,8 @@ class Feeder:
                 self._follow_labels()
                 self._term.renew(self._positions)
             self._positions[role] = self._positions[role] | reached
-            if load <= 1:
-                break
+            # A fetch may go past `ends`, which is older than it.
+            behind = {at: one for at, one in reached.items() if one < ends[at] and load > 1}
         return busy
 
     def _behind(self, role: TopicRole, ends: Offsets) -> Offsets:
@@ -211,5 +212,6 @@ class _LiveScores:
         return self._stack.enter_context(LiveModel(self._settings))
 
     def score(self, posts: Sequence[Post]) -> list[Verdict]:
-        texts = [msgspec.json.encode({"text": post["text"]}) for post in posts]
-        return list(map(msgspec.json.decode, self._live.pipeline.run(decode(texts, str)).encode()))
+        scored = ({"text": post["text"], "context": post.get("context")} for post in posts)
+        verdicts = self._live.pipeline.run(decode(list(map(msgspec.json.encode, scored)), str))
+        return list(map(msgspec.json.decode, verdicts.encode()))

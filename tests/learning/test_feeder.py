@@ -1,6 +1,8 @@
 import pytest
+from msgspec.json import encode
 
 from feedsift.errors import Unavailable
+from feedsift.learning.broker import Broker
 
 
 def texts(desk):
@@ -73,6 +75,28 @@ def test_backlog_is_shed_and_counted_but_reports_are_not(open_desk):
     assert stats.posts + sum(stats.dropped.values()) == 401
     assert stats.posts < 20  # a long post takes several places
     assert desk.pool.peek(1)[0].why == "report"
+
+
+def test_a_post_that_comes_during_a_backlog_sends_no_partition_back(open_desk, monkeypatch):
+    desk, read, seen = open_desk(pool_size=50), Broker.read, []
+    for start in range(0, 600, 50):  # one partition needs several fetches
+        numbers = range(start, start + 50)
+        posts = [desk.verdict(f"p{n}", f"See p{n}.cc", pad="x" * 5000) for n in numbers]
+        desk.services.broker.publish("review", [None] * 50, list(map(encode, posts)), 0)
+    late = [encode(desk.verdict("late", "See late.cc"))]
+    desk.services.broker.publish("review", [None], late, 1)
+
+    def read_with_news(broker, role, positions, most=None):
+        if role == "review" and not seen:
+            desk.services.broker.publish("review", [None], late, 1)
+        records, reached = read(broker, role, positions, most)
+        seen.extend((record.topic, record.partition, record.offset) for record in records)
+        return records, reached
+
+    monkeypatch.setattr(Broker, "read", read_with_news)
+    with desk.feeding():
+        desk.catch_up()
+    assert len(seen) == len(set(seen)) == 602
 
 
 def test_calls_fail_while_a_server_is_down_and_the_feeder_waits(own_stack, open_desk, monkeypatch):
