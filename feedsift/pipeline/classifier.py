@@ -1,6 +1,7 @@
 """The Python API."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import gc
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -33,9 +34,9 @@ class Classifier:
         Raises `FeedsiftError`, naming the item, if one is not a post.
         """
         alone = isinstance(texts_or_posts, str | Mapping)
-        records = _records([texts_or_posts] if alone else texts_or_posts)
+        items = iter([texts_or_posts] if alone else texts_or_posts)
         verdicts: list[Verdict] = []
-        while some := list(islice(records, BATCH_SIZE)):
+        while some := _records(islice(items, BATCH_SIZE), len(verdicts) + 1):
             verdicts += self._classify(some, len(verdicts) + 1, explain)
         return verdicts
 
@@ -45,12 +46,28 @@ class Classifier:
             raise FeedsiftError(f"item {first + position}: {reason}")
         verdicts = self._pipeline.run(batch)
         lines = b"\n".join(verdicts.encode(reasons=True)) if explain else verdicts.lines()
-        return _decode_lines(lines)
+        return _as_dicts(lines)
 
 
-def _records(items: Iterable[Any]) -> Iterator[bytes]:
-    for number, item in enumerate(items, 1):
+def _records(items: Iterable[Any], first: int) -> list[bytes]:
+    """Each is encoded as it comes, since a generator may fill the same dict again."""
+    records: list[bytes] = []
+    for item in items:
         try:
-            yield _encode({"text": str(item)} if isinstance(item, str) else item)
+            records.append(_encode({"text": str(item)} if isinstance(item, str) else item))
         except (TypeError, ValueError, RecursionError) as error:
+            number = first + len(records)
             raise FeedsiftError(f"item {number}: not a text or a post: {error}") from None
+    return records
+
+
+def _as_dicts(lines: bytes) -> list[Verdict]:
+    """Before Python 3.12, every 700 new dicts would start a collection, and now and then one of
+    the caller's whole heap. They hold no cycles, so one collection after them all will do."""
+    if not gc.isenabled():  # by the caller, or by another thread that is here
+        return _decode_lines(lines)
+    gc.disable()
+    try:
+        return _decode_lines(lines)
+    finally:
+        gc.enable()

@@ -51,9 +51,11 @@ class Judge:
         rulings = self._rules.apply(batch, actions != PASS)
         for row, ruling in rulings.items():
             actions[row] = FLAG if ruling.blocked else PASS
-        shadowed = np.flatnonzero((actions == FLAG) & self._shadow[tables])
-        actions[shadowed] = PASS
-        return Decisions(actions, levels, tables, rulings, frozenset(shadowed.tolist()))
+        shadowed: list[int] = []
+        if self._table_of:
+            shadowed = ((actions == FLAG) & self._shadow[tables]).nonzero()[0].tolist()
+            actions[shadowed] = PASS
+        return Decisions(actions, levels, tables, rulings, frozenset(shadowed))
 
     def deciding_detectors(
         self, scores: NDArray[np.float64], levels: NDArray[np.int8]

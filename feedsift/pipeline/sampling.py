@@ -44,7 +44,7 @@ class Sampler:
             "edit": list(verdicts.batch.edits),
             "sample": sampled,
             "learning": self._instructive(verdicts),
-            "unsure": np.flatnonzero(verdicts.actions == REVIEW).tolist(),
+            "unsure": (verdicts.actions == REVIEW).nonzero()[0].tolist(),
         }
         chosen: dict[int, dict[str, Any]] = {
             row: {"why": why} for why, rows in reasons.items() for row in rows
@@ -57,7 +57,7 @@ class Sampler:
         size = len(verdicts.batch)
         floor = self._settings.floor_per_minute / max(self._seen.add(verdicts.at, size), 1)
         probability = min(1.0, max(self._settings.rate, floor))
-        return probability, np.flatnonzero(self._random.random(size) < probability).tolist()
+        return probability, (self._random.random(size) < probability).nonzero()[0].tolist()
 
     def _instructive(self, verdicts: Verdicts) -> list[int]:
         columns = [name in self._settings.learning for name in verdicts.detectors]

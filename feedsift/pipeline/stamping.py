@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import repeat
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -34,22 +35,21 @@ def escaped(strings: Sequence[str], utf8: list[bytes]) -> list[bytes]:
 
 def score_objects(detectors: tuple[str, ...], scores: NDArray[np.float64]) -> list[bytes]:
     """Each row of scores, which lie from 0 to 1, as `{"scam":0.9800,"spam":0.9900}`."""
-    template, layout = _template(detectors)
-    objects = np.frombuffer(bytearray(template) * len(scores), layout)
-    written = _WRITTEN.take(np.rint(scores.T * _STEPS).astype(np.intp))
-    for name, column in zip(detectors, written, strict=True):
-        objects[name] = column
-    rows: list[bytes] = objects.view(f"S{len(template)}").tolist()
+    template, layout, whole = _template(detectors)
+    objects = bytearray(template) * len(scores)
+    written = _WRITTEN.take((scores * _STEPS + 0.5).astype(np.intp))
+    blanks = np.frombuffer(objects, layout)
+    for column, name in enumerate(detectors):
+        blanks[name] = written[:, column]
+    rows: list[bytes] = np.frombuffer(objects, whole).tolist()
     return rows
 
 
 @cache
-def _template(detectors: tuple[str, ...]) -> tuple[bytes, np.dtype[np.void]]:
-    """An object with a blank for each score, and a record type whose fields are the blanks."""
+def _template(detectors: tuple[str, ...]) -> tuple[bytes, np.dtype[Any], np.dtype[Any]]:
+    """An object with a blank for each score, and its types as those blanks and as one string."""
     template = _encode(dict.fromkeys(detectors, msgspec.Raw(b" " * _SCORE.itemsize)))
     offsets = [template.index(_encode(name)) + len(_encode(name) + b":") for name in detectors]
-    formats, size = [_SCORE] * len(detectors), len(template)
-    layout = np.dtype(
-        {"names": detectors, "formats": formats, "offsets": offsets, "itemsize": size}
-    )
-    return template, layout
+    blanks = {"names": detectors, "formats": [_SCORE] * len(detectors), "offsets": offsets}
+    layout = np.dtype(cast(Any, blanks | {"itemsize": len(template)}))
+    return template, layout, np.dtype(f"S{len(template)}")

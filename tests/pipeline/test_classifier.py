@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 import feedsift
@@ -30,3 +32,12 @@ def test_what_is_no_post_is_named(item):
 def test_a_policy_can_be_given():
     sift = feedsift.load(policy={"block_domains": ["example.org"]})
     assert sift.classify("lunch menu: example.org")[0]["by"] == "rule"
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_the_callers_collector_is_left_as_it_was(switch):
+    switch()
+    feedsift.load().classify([CHAT])
+    was_enabled = gc.isenabled()
+    gc.enable()
+    assert was_enabled == (switch is gc.enable)
