@@ -80,7 +80,7 @@ def peer_model(kind: str, data: Path, texts: list[str], flagged: float) -> dict:
         path = corpus.fasttext_model(data)
         scores = load_scorer(str(path))(sample)
     else:
-        path = corpus.cached(data, "tfidf.joblib")
+        path = corpus.cached(data, "scikit-learn.joblib")
         if not path.exists():
             joblib.dump(tfidf.train(corpus.labelled(data)[::4], corpus.DETECTORS), path)
         scores = tfidf.score(joblib.load(path), sample)
