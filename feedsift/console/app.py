@@ -7,6 +7,7 @@ from fastapi import FastAPI
 
 from feedsift.console import assets
 from feedsift.console.access.guard import Guard
+from feedsift.console.access.turns import Turns
 from feedsift.console.api import classify, labels, posts, review, session
 from feedsift.console.api.description import describe_api
 from feedsift.console.api.replies import Json, answer_errors
@@ -42,5 +43,6 @@ def create_app(backend: Backend) -> FastAPI:
     description = cache(lambda: Json(describe_api(app)).body)
     app.add_api_route("/openapi.json", lambda: Json(description()), include_in_schema=False)
     answer_errors(app)
+    app.add_middleware(Turns)
     app.add_middleware(Guard, keyring=backend.keyring, limits=backend.settings.console)
     return app
