@@ -3,12 +3,11 @@
 from datetime import UTC, datetime
 from functools import partial
 from hmac import compare_digest
-from urllib.parse import parse_qsl
 
 from aiohttp import web
 
 from feedsift.connectors.health import Health
-from feedsift.connectors.listener import MAX_FIELDS, Forbidden, listen
+from feedsift.connectors.listener import Forbidden, form_fields, listen
 from feedsift.connectors.outbox import Outbox
 from feedsift.connectors.sms import fingerprint, sms_post
 from feedsift.schema import Post
@@ -52,8 +51,7 @@ def _read(secret: bytes, request: web.Request, body: bytes) -> Post:
 def _fields(query: str) -> dict[str, bytes]:
     """As bytes, since another field says how the text is encoded. Latin-1 keeps each byte."""
     query = query.encode(errors="surrogateescape").decode("latin-1")
-    pairs = parse_qsl(query, keep_blank_values=True, encoding="latin-1", max_num_fields=MAX_FIELDS)
-    return {name: value.encode("latin-1") for name, value in pairs}
+    return {name: value.encode("latin-1") for name, value in form_fields(query, "latin-1").items()}
 
 
 def _encoding(fields: dict[str, bytes], request: web.Request) -> str:

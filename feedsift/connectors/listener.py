@@ -4,8 +4,10 @@ import asyncio
 import logging
 from collections.abc import Callable
 from http import HTTPStatus
+from urllib.parse import parse_qsl
 
 from aiohttp import web
+from aiohttp.http_exceptions import LineTooLong
 
 from feedsift.connectors.health import Health
 from feedsift.connectors.outbox import FAREWELL_S, Outbox
@@ -25,6 +27,12 @@ class Forbidden(Exception):
 
 # Gives None for a call that holds no message. Raises Forbidden, or ValueError for a bad call.
 Reader = Callable[[web.Request, bytes], Post | None]
+
+
+def form_fields(encoded: str, encoding: str = "utf-8") -> dict[str, str]:
+    if encoded.count("&") >= MAX_FIELDS:
+        raise ValueError(f"it has more than {MAX_FIELDS} fields")
+    return dict(parse_qsl(encoded, keep_blank_values=True, encoding=encoding))
 
 
 class _Endpoint:
@@ -102,8 +110,12 @@ def _discreet_log(health: Health) -> logging.Logger:
     """aiohttp's errors quote the request, secret and text included; keep only their kind."""
 
     def summarise(record: logging.LogRecord) -> bool:
-        if record.exc_info and record.exc_info[0]:
-            health.warn("http", f"could not serve a call ({record.exc_info[0].__name__})")
+        kind = record.exc_info[0] if record.exc_info else None
+        if kind is LineTooLong:
+            why = f"its URL has more than {MAX_REQUEST_BYTES:,} bytes, or a header is too long"
+            health.warn("http", f"could not serve a call: {why}")
+        elif kind:
+            health.warn("http", f"could not serve a call ({kind.__name__})")
         return False
 
     log = logging.Logger(__name__, logging.WARNING)

@@ -1,7 +1,7 @@
 """Twilio's webhook for incoming messages."""
 
 from functools import partial
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 from aiohttp import web
 from twilio.request_validator import (
@@ -12,7 +12,7 @@ from twilio.request_validator import (
 )
 
 from feedsift.connectors.health import Health
-from feedsift.connectors.listener import MAX_FIELDS, Forbidden, listen
+from feedsift.connectors.listener import Forbidden, form_fields, listen
 from feedsift.connectors.outbox import Outbox
 from feedsift.connectors.sms import sms_post
 from feedsift.connectors.web_client import server_of
@@ -33,7 +33,7 @@ async def run(settings: Settings, options: Twilio, outbox: Outbox, health: Healt
 def _read(
     validator: RequestValidator, public_url: str | None, request: web.Request, body: bytes
 ) -> Post | None:
-    form = _fields(body.decode(errors="replace"))
+    form = form_fields(body.decode(errors="replace"))
     query = request.raw_path.partition("?")[2]
     urls = _public_urls(public_url, query) if public_url else [_forwarded_url(request)]
     if not any(_signed(validator, request, url, form) for url in urls):
@@ -41,16 +41,12 @@ def _read(
             "the signature does not match; check auth_token, and that public_url is the "
             "address that Twilio calls"
         )
-    fields = _fields(query) if request.method == "GET" else form
+    fields = form_fields(query) if request.method == "GET" else form
     if "Body" not in fields or not fields.get("MessageSid"):
         return None  # a status callback
     return sms_post(
         SOURCE, fields["MessageSid"], fields["Body"], fields.get("From"), fields.get("To")
     )
-
-
-def _fields(encoded: str) -> dict[str, str]:
-    return dict(parse_qsl(encoded, keep_blank_values=True, max_num_fields=MAX_FIELDS))
 
 
 def _public_urls(public_url: str, query: str) -> list[str]:

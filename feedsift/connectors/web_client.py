@@ -38,6 +38,8 @@ async def events(socket: Socket) -> AsyncIterator[bytes]:
     """Each message, until the server closes the connection."""
     while isinstance(data := (await socket.receive()).data, bytes):
         yield data
+    if getattr(data, "code", None) == aiohttp.WSCloseCode.MESSAGE_TOO_BIG:
+        raise ConnectionError(f"it sent an event of over {MAX_EVENT_BYTES >> 20} MiB")
     if isinstance(data, Exception):
         raise ConnectionError(f"the connection was lost ({type(data).__name__})")
 

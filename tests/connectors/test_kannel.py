@@ -45,13 +45,14 @@ def test_bad_calls_are_refused_and_leave_no_secret_in_the_log(
             client.get(kannel.address(text="private", secret="é" * 16)),
             client.get(kannel.address()),
             client.post(kannel.address(), content=b"private" * 100_000),
+            client.get(kannel.address(text="private") + "&a=" * 200),
         ]
     with socket.create_connection(("127.0.0.1", kannel.port)) as raw:
         raw.sendall(f"GET /?secret={kannel.SECRET}&text=private words HTTP/1.1\r\n\r\n".encode())
         assert b" 400 " in raw.recv(100)
 
     assert [(got.status_code, got.content) for got in responses] == [
-        (status, b"") for status in (403, 403, 400, 413)
+        (status, b"") for status in (403, 403, 400, 413, 400)
     ]
     assert stored(settings) == []
     assert "add &text=%b" in process.log()

@@ -13,6 +13,7 @@ from feedsift.connectors.files.text import LINE_TOO_LONG, MAX_LINE_BYTES
 
 MAX_ROW_LINES = 2000
 OPEN_QUOTE = "a quote is left open, or text follows a closing quote"
+TALL_ROW = f"a quote is left open for more than {MAX_ROW_LINES:,} lines"
 
 
 class CsvParser:
@@ -81,7 +82,8 @@ class CsvParser:
             may_go_on = len(window) < MAX_ROW_LINES and sum(map(len, window)) < MAX_LINE_BYTES
             if done or ("end of data" in str(error) and may_go_on and not last):
                 return done
-            self._add_unquoted(window[0], first)
+            is_tall = "end of data" in str(error) and len(window) == MAX_ROW_LINES
+            self._add_unquoted(window[0], first, TALL_ROW if is_tall else OPEN_QUOTE)
             return 1
         return done
 
@@ -110,12 +112,12 @@ class CsvParser:
             return [*cells[: width - 1], self._separator.join(cells[width - 1 : used])]
         return None
 
-    def _add_unquoted(self, text: str, line: int) -> None:
+    def _add_unquoted(self, text: str, line: int, fault: str) -> None:
         """Between tabs or in a single column, quotes that do not pair up are part of the text."""
         if self._separator == "\t" or len(self._header.names) == 1:
             self._add_odd_row(text.rstrip("\r\n").split(self._separator), line, 1)
         else:
-            self._rows.reject(line, OPEN_QUOTE)
+            self._rows.reject(line, fault)
 
     def _columns(self) -> Columns:
         columns = dict(zip(self._names, zip(*self._table.values(), strict=True), strict=True))

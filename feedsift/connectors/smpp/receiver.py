@@ -160,7 +160,10 @@ class _Session:
             await self._reader.readexactly(HEADER.size)
         )
         if not HEADER.size <= length <= MAX_PDU_BYTES:
-            raise Unavailable("its answer is not SMPP; check the port, and `tls`")
+            raise Unavailable(
+                f"its answer is not SMPP, or is a packet of over {MAX_PDU_BYTES:,} bytes; "
+                "check the port, and `tls`"
+            )
         body = await self._reader.readexactly(length - HEADER.size)
         self._heard.set()
         return Pdu(command, status, sequence, body)

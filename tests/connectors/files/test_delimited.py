@@ -135,3 +135,9 @@ def test_other_columns_travel_on_and_a_posts_own_get_their_types(read):
         {"text": "ho", "note": "y", "context": ["before"]},
     ]
     assert "revision" in found.problems[4]
+
+
+def test_a_row_of_too_many_lines_is_told_the_limit(read):
+    found = read("tall.csv", 'id,text\n1,"' + "a\n" * 2000 + '"\n2,next\n')
+    assert found.problems[2] == "a quote is left open for more than 2,000 lines"
+    assert found.texts == ["next"]

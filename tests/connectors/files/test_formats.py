@@ -216,3 +216,10 @@ def test_parquet_that_repeats_one_huge_text_comes_in_small_batches(save):
     parquet.write_table(pyarrow.table({"text": texts}), file, store_schema=False)
     first = next(read_posts(save("repeats.parquet", file.getvalue())))
     assert 0 < sum(map(len, first.posts)) < 10_000_000
+
+
+def test_parquet_row_that_is_too_large_is_refused_before_it_is_unpacked(read, monkeypatch):
+    monkeypatch.setattr(FORMATS["parquet"], "MAX_ROW_BYTES", 1000)
+    monkeypatch.delattr(parquet.ParquetFile, "iter_batches")
+    with pytest.raises(FeedsiftError, match="a row of over"):
+        read("huge.parquet", as_parquet(["a" * 2000]))

@@ -25,6 +25,10 @@ def read(source: Source, layout: Layout) -> Iterator[Rows]:
     with source.seekable() as stream:
         try:
             yield from _read(source.name, stream, layout)
+        except MemoryError as error:
+            raise FeedsiftError(
+                f"{source.name}: a page of it does not fit in memory; the rest is not read"
+            ) from error
         except (pyarrow.ArrowException, OSError, OverflowError, UnicodeError) as error:
             raise FeedsiftError(f"{source.name}: not a readable Parquet file ({error})") from error
 
@@ -60,7 +64,9 @@ def _batches(name: str, file: Any, stream: IO[bytes]) -> Iterator[Any]:
     for index in range(file.num_row_groups):
         group = file.metadata.row_group(index)
         mean = group.total_byte_size // max(group.num_rows, 1)
-        row_bytes = max(mean, _longest_repeated(file, stream, index), 1)
+        row_bytes = max(mean, 1)
+        if row_bytes <= MAX_ROW_BYTES:  # the next look has to unpack a page
+            row_bytes = max(row_bytes, _longest_repeated(file, stream, index))
         if row_bytes > MAX_ROW_BYTES:
             raise FeedsiftError(f"{name}: has a row of over 64 MiB; the rest is not read")
         size = max(1, min(BATCH_ROWS, MAX_BATCH_BYTES // row_bytes))
