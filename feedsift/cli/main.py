@@ -1,5 +1,6 @@
 """The `feedsift` command. Each subcommand is imported only when it runs."""
 
+import errno
 import logging
 import os
 import sys
@@ -77,3 +78,7 @@ def main() -> None:
         from feedsift.cli.terminal import printable
 
         sys.exit(f"feedsift: {printable(str(error), keep_lines=True)}")
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        sys.exit("feedsift: cannot write a file, since its disk is full; make room")

@@ -7,6 +7,8 @@ from contextlib import suppress
 
 import pytest
 
+from benchmarks.deployment import environment_for
+from feedsift.settings import Settings
 from tests.faults.system import running_up
 from tests.faults.traffic import Traffic
 
@@ -78,3 +80,14 @@ def test_nothing_is_lost_the_cause_is_named_and_room_is_all_it_takes(
     assert "Kafka has room again" in news
     assert "Logging error" not in news
     assert ("kafka ended" in news) == (leaving == 0)
+
+
+def test_a_first_start_on_a_full_disk_names_the_cause(disk, spawn):
+    environment = environment_for(Settings(home=disk / "new-home"))
+    try:
+        fill(disk / "filler", 0)
+        up = spawn("up", "--port", 0, env=environment, stderr=subprocess.PIPE, text=True)
+        last_words = up.communicate()[1].splitlines()[-1]
+    finally:
+        (disk / "filler").unlink()
+    assert last_words == "feedsift: cannot write a file, since its disk is full; make room"
