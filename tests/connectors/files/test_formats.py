@@ -210,6 +210,15 @@ def test_parquet_types_become_a_posts(read):
     assert found.problems == {2: '"Tweet" holds no text'}
 
 
+def test_parquet_skips_empty_rows_as_csv_does_and_keeps_the_others_numbers(read):
+    file = io.BytesIO()
+    columns = {"text": ["one", None, None, None, None, "two"], "likes": [1, None, None, 4, None, 6]}
+    parquet.write_table(pyarrow.table(columns), file, row_group_size=1)
+    found = read("sheet.parquet", file.getvalue())
+    assert [post["text"] for post in found.posts] == ["one", "two"]
+    assert list(found.problems) == [4]
+
+
 def test_parquet_that_repeats_one_huge_text_comes_in_small_batches(save):
     file = io.BytesIO()
     texts = pyarrow.DictionaryArray.from_arrays([0] * 2000, ["x" * 200_000])

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import IO, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from feedsift.connectors.files.fields import Fields
 from feedsift.connectors.files.layout import Layout
 from feedsift.connectors.files.objects import Objects, feed_of
@@ -51,8 +54,10 @@ def _read(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Rows]:
     number = 1
     for batch in _batches(name, file, stream):
         rows = Rows(name, unit="row", fixed_columns=True)
-        numbers = range(number, number + batch.num_rows)
-        columns = dict(zip(names, map(_values, batch.columns), strict=True))
+        filled = _filled_rows(batch)
+        numbers = (filled + number).tolist()
+        kept = batch if len(filled) == batch.num_rows else batch.take(filled)
+        columns = dict(zip(names, map(_values, kept.columns), strict=True))
         if fields:
             yield fill_from_columns(rows, numbers, columns, fields)
         else:
@@ -91,6 +96,14 @@ def _longest_repeated(file: Any, stream: IO[bytes], index: int) -> int:
         return 0
     dictionaries = [getattr(column, "dictionary", column) for column in first.columns]
     return sum(compute.max(compute.binary_length(each)).as_py() or 0 for each in dictionaries)
+
+
+def _filled_rows(batch: Any) -> NDArray[np.intp]:
+    """A sheet's empty rows stay, as nulls, in the Parquet file that is made from it."""
+    filled = np.zeros(batch.num_rows, bool)
+    for column in batch.columns:
+        filled |= column.is_valid().to_numpy(zero_copy_only=False)
+    return np.flatnonzero(filled)
 
 
 def _values(column: Any) -> list[Any]:
