@@ -8,7 +8,7 @@ from msgspec import Struct
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.kafka import admin
-from feedsift.transport.topics import inputs
+from feedsift.transport.topics import HOUR_MS, SEGMENT_MS, inputs
 
 _FOR_EVER_MS = 100 * 365 * 86_400_000
 _WITH_TEXT: tuple[TopicRole, ...] = ("review", "flagged", "dead", "labels")
@@ -23,7 +23,8 @@ class Copy(Struct):
 
 
 def remaining_copies(settings: Settings, at: int) -> list[Copy]:
-    topics = [entry.topic for entry in inputs(settings)] + list(map(settings.topic, _WITH_TEXT))
+    read = [entry.topic for entry in inputs(settings)]
+    topics = read + list(map(settings.topic, _WITH_TEXT))
     with admin(settings) as kafka:
         existing = set(kafka.list_topics())
         wanted = [
@@ -32,13 +33,23 @@ def remaining_copies(settings: Settings, at: int) -> list[Copy]:
         configs = kafka.describe_configs(wanted, config_filter="all")["topic"]
     labels = settings.topic("labels")
     copies = [
-        _in_topic(name, configs[name], at, name == labels) for name in topics if name in configs
+        _until_scored(name, at, settings.topics.retention_hours)
+        if name in read and not settings.kafka
+        else _in_topic(name, configs[name], at, name == labels)
+        for name in topics
+        if name in configs
     ]
     return [
         *copies,
         Copy("earlier models", None, "weights, no text; until they leave `feedsift models list`"),
         Copy("exports, backups and your own systems", None, "feedsift cannot reach these"),
     ]
+
+
+def _until_scored(topic: str, at: int, hours: int) -> Copy:
+    """On the private broker `feedsift up` deletes old posts, and Kafka's retention is off."""
+    until = at + hours * HOUR_MS + SEGMENT_MS
+    return Copy(f"Kafka topic {topic}", until, "it expires with its segment, once that is scored")
 
 
 def _in_topic(topic: str, configs: dict[str, Any], at: int, has_tombstone: bool) -> Copy:

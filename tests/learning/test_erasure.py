@@ -1,11 +1,15 @@
 import time
 
 import pytest
+from kafka.admin import ConfigResource
 
 from feedsift.errors import FeedsiftError
 from feedsift.learning import erasure
+from feedsift.learning.copies import remaining_copies
 from feedsift.learning.erasure import erase
 from feedsift.learning.label_files import exported
+from feedsift.stack.keeper import FOR_EVER
+from feedsift.transport.kafka import admin
 
 AUTHOR = "+15550100"
 HOUR_MS = 3_600_000
@@ -58,6 +62,13 @@ def test_erasure_holds_through_a_rebuild_an_import_and_a_redelivery(desk):
     until = {copy.where.rpartition(".")[2]: copy.until for copy in receipt.remaining}
     assert until["posts"] == until["review"] == receipt.at + (72 + 6) * HOUR_MS
     assert until["labels"] == receipt.at + 48 * HOUR_MS
+
+
+def test_a_receipt_dates_posts_that_the_private_broker_keeps_until_they_are_scored(open_desk):
+    settings = open_desk().services.settings
+    with admin(settings) as kafka:
+        kafka.alter_configs([ConfigResource("topic", settings.topic("posts"), FOR_EVER)])
+    assert remaining_copies(settings, 0)[0].until == (72 + 6) * HOUR_MS
 
 
 def test_feeder_finishes_an_erasure_that_was_cut_short(open_desk, monkeypatch, eventually):
