@@ -1,5 +1,6 @@
 """`feedsift worker`"""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -17,6 +18,8 @@ def worker(
     device: Annotated[Device | None, typer.Option(help="Where models run.")] = None,
 ) -> None:
     """Score the posts on Kafka. Start more workers to share the partitions."""
+    gc.set_threshold(100_000)  # imports and batches make many objects, and hardly any cycles
+
     import asyncio
     import signal
 

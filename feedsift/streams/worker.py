@@ -197,13 +197,9 @@ def _batches(parts: list[Fetched]) -> Iterator[tuple[list[Chunk], bool]]:
 
 
 def _tune_memory() -> None:
-    """A batch is thousands of short-lived objects with no cycles, and a few large buffers.
-
-    They would set off the collector often, and glibc would map the buffers anew each time.
-    """
+    """Else glibc maps each batch's large buffers anew, and collections visit all that is loaded."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 64 * 2**20)
         ctypes.CDLL(None).mallopt(mmap_threshold, 16 * 2**20)
     gc.freeze()
-    gc.set_threshold(100_000)

@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import Any, TypeVar
 
-from aiokafka.errors import KafkaError
+from aiokafka.errors import KafkaConnectionError, KafkaError
 
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.settings import Settings
@@ -54,6 +54,8 @@ class Session:
                     if not (repeatable and reused) or isinstance(error, TimeoutError):
                         servers = find_cluster(self._settings).servers
                         cause = str(error) or f"no answer in {self._timeout_s:g} s"
+                        if not self._settings.kafka and isinstance(error, KafkaConnectionError):
+                            cause += "; is `feedsift up` running?"
                         raise Unavailable(f"Kafka at {servers}: cannot {what}: {cause}") from error
 
     def _submit(self, work: Coroutine[Any, Any, T]) -> T:
