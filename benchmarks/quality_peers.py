@@ -6,23 +6,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.pipeline import make_pipeline
+
+from benchmarks.peers import tfidf
 
 Scorer = Callable[[Sequence[str]], NDArray[np.float64]]
 
 
 def scikit_learn(texts: Sequence[str], truth: Sequence[bool], detector: str) -> Scorer:
     """TF-IDF of char 2-5 and word 1-2, then logistic regression."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline, make_union
-
-    features = make_union(
-        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, min_df=2),
-        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
-    )
-    c = 1 if detector == "sarcasm" else 20
-    regression = LogisticRegression(C=c, solver="liblinear", random_state=0)
-    model = make_pipeline(features, regression).fit(texts, truth)
+    model = make_pipeline(tfidf.features(), tfidf.regression(detector)).fit(texts, truth)
     return lambda texts: model.predict_proba(texts)[:, 1]
 
 
