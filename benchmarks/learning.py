@@ -34,6 +34,11 @@ SETTINGS = Settings()
 LINES = SETTINGS.policy.thresholds_for()["scam"]
 REPLAYED = ("sms_philippines", "x_posts", "sms_english", "discord", "sms_thailand")
 FEED = ("figlang_twitter", "isarcasm_english", "sarc_reddit")  # posts with no scams among them
+SAME_LANGUAGE = {
+    "sms_thailand": "supplement/thai",
+    "sms_indonesia": "supplement/indonesian",
+    "sms_philippines": "supplement/tagalog",
+}
 LABELS = (*range(0, 100, 10), *range(100, 300, 25), *range(300, 600, 50), *range(600, 4000, 200))
 
 
@@ -63,7 +68,8 @@ class Data:
             rows = [
                 row._replace(post=row.post | {"labels": {"scam": row.post["labels"]["scam"]}})
                 for row in training_rows(self._folder)
-                if row.source != name and "scam" in row.post["labels"]
+                if row.source not in (name, SAME_LANGUAGE.get(name))
+                and "scam" in row.post["labels"]
             ]
             Bundle.of(build(rows)).save(folder)
         return load_bundle(folder).fast

@@ -39,7 +39,7 @@ def main() -> None:
         size = sum(len(text.encode()) for text in texts) / len(texts)
         ours = microseconds(model.score, texts)
         theirs = microseconds(lambda part: peer.predict(part, k=-1), [t.lower() for t in texts])
-        reasons = microseconds(lambda part: model.explain(part, [0] * len(part)), texts)
+        reasons = microseconds(lambda part: list(model.spans(part, [0] * len(part))), texts)
         print(f"{name:20}{size:7.0f}{ours:8.2f}{theirs:10.2f}{theirs / ours:7.1f}{reasons:9.1f}")
     alone = microseconds(lambda part: [model.score([text]) for text in part], mixed[:BATCH])
     print(f"A call with one post: {alone:.0f} µs")

@@ -20,7 +20,10 @@ _INVISIBLE = regex.compile(
     regex.VERSION1,
 )
 _BLANK = regex.compile(r"[\s\N{BRAILLE PATTERN BLANK}]")
-_STARTS_TOKEN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Logical_Order_Exception}]")
+# Thai has no blanks between words, so it is cut before the letters that mostly open a syllable.
+_STARTS_TOKEN = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Logical_Order_Exception}กขคจฉชซถทธปผฝพฟภสหฮ]"
+)
 # Scripts whose letters pass for Latin ones. Unicode also pairs Arabic alef with l, and so on,
 # but nobody is fooled by that, and folding it would blur honest text.
 _LATIN_LIKE = regex.compile(

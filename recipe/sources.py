@@ -16,8 +16,8 @@ ORDINARY = "ordinary"
 _HONEST = {"scam": False, "spam": False}
 _PUBLIC_WEIGHT = 4.0  # real posts that people labelled count for more than the rest
 _FEW_WORDS = re.compile(r"[A-Za-z ,]{,15}[.!?]*")
-_SHARES_A_LINK = 0.1
-_ORDINARY_EVERY = 3  # one sarcasm post in so many also stands for an ordinary feed
+_SHARES_A_LINK = 0.2
+_ORDINARY_EVERY = 6  # one sarcasm post in so many also stands for an ordinary feed
 _USUAL_SIZE = 8000  # posts of a sarcasm set
 
 

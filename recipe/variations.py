@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from random import Random
 
 _LINK = re.compile(r"(?<![\w@.])(?:https?://)?(?:[a-z0-9-]+\.)+[a-z]{2,}(?:/\S*)?(?!\w)", re.I)
-_PLACEHOLDERS = re.compile(r"@USER ?|<URL>")
 _SPACED_SIGN = re.compile(r" ([,.!?:;])| ([’']) ")
 _SHORTENERS = ("bit.ly", "tinyurl.com", "t.co", "is.gd", "cutt.ly", "rb.gy", "t.ly", "ow.ly")
 _SHARED = ("buff.ly", "dlvr.it", "ift.tt", "bit.ly", "youtu.be", "t.co", "trib.al", "tinyurl.com")
@@ -15,8 +14,13 @@ _THROWAWAY_ENDINGS = ("com",) * 6 + ("info", "net", "org", "top", "xyz", "me", "
 
 
 def tidied(text: str) -> str:
-    """Without the marks of how a set was collected, which would otherwise mean "honest"."""
-    return _SPACED_SIGN.sub(r"\1\2", _PLACEHOLDERS.sub("", text)).strip()
+    """Without the marks of how a set was collected, which would otherwise mean "honest".
+
+    Mentions get invented names. Left out, a run of them would be seen only in scams.
+    """
+    draw = Random(text)
+    named = re.sub("@USER", lambda _: f"@{_code(draw, 5, 12)}", text.replace("<URL>", ""))
+    return _SPACED_SIGN.sub(r"\1\2", named).strip()
 
 
 def _code(draw: Random, shortest: int, longest: int) -> str:

@@ -30,7 +30,7 @@ class Thresholds(Section):
         return self
 
 
-DEFAULT_THRESHOLDS = {"scam": Thresholds(flag=0.8, review=0.3)}
+DEFAULT_THRESHOLDS = {"scam": Thresholds(flag=0.85, review=0.35)}
 
 
 class SourcePolicy(Section):

@@ -16,7 +16,7 @@ from feedsift.models.interface import Contexts
 FOLDS = NEVER_HELD_OUT = 5
 _MOST_PADDED = 4000  # posts of each answer
 _PADDING = (200, 3000)  # characters
-_PADDED_YES, _PADDED_NO = 0.3, 1.0  # weights: a long post is far more often honest than padded
+_PADDED_YES, _PADDED_NO = 0.3, 0.5  # weights: a long post is far more often honest than padded
 
 
 class Examples(NamedTuple):

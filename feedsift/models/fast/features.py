@@ -5,17 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from feedsift.models.fast.characters import ALNUM, BREAK, DIGIT, JOINED, SPACE, UPPER, Cells
+from feedsift.models.fast.characters import ALNUM, BREAK, CODE, DIGIT, JOINED, SPACE, UPPER, Cells
 from feedsift.models.fast.compiled import Indices, glue, kernel, step
 from feedsift.models.fast.contacts import read_link, read_number
 from feedsift.models.fast.folding import DOT, fold_codes, room_for
-from feedsift.models.fast.hashing import WORD, Lookup, look_up, mix, pair, skeleton
+from feedsift.models.fast.hashing import SHAPE, WORD, Lookup, look_up, mix, pair, skeleton
 from feedsift.models.fast.signs import MOST_PAIRS, SIGN_ROWS
 from feedsift.models.fast.spacing import split_joined
 
-# The table's parts. Signs and places have a row each; the rest are hashed.
-PLACES_AT = SIGN_ROWS
-CONTACTS_AT = 1 << 12
+# The table's parts. Each pair of signs has a row; the rest are hashed.
+CONTACTS_AT = SIGN_ROWS
 CONTACT_BITS = 16
 TEXT_AT = CONTACTS_AT + (1 << CONTACT_BITS)
 GRAM_BITS = 17
@@ -23,8 +22,12 @@ WORDS_AT = TEXT_AT + (1 << GRAM_BITS)
 WORD_BITS = 18
 ROWS = WORDS_AT + (1 << WORD_BITS)
 
-_ROWS_FOR_A_CELL = 5  # a character n-gram, a word, a word pair, a contact and a word's tone
+TOKEN_ROWS = 3  # a word, a pair of words and a run of three shapes
+
+_ROWS_FOR_A_CELL = TOKEN_ROWS + 3  # and a character n-gram, a contact and a word's tone
 _SPARE_ROWS = 2 * MOST_PAIRS
+_PAST_LATIN, _FIRST_PICTURE = 0x250, 0x2500
+_LONGEST_NUMBER = 6  # longer ones have the same shape
 
 
 class Tables(NamedTuple):
@@ -46,7 +49,7 @@ class Scratch(NamedTuple):
 
 
 class Extent(NamedTuple):
-    """`rows` holds a character n-gram for each cell, two rows for each token, then contacts."""
+    """`rows` holds an n-gram for each cell, `TOKEN_ROWS` for each token, then contacts."""
 
     tokens: int
     words_at: int
@@ -109,11 +112,27 @@ def _tokenise(
 
 
 @step
+def _shape(cells: Cells, start: int, end: int) -> int:
+    """A token without its wording, in 16 bits: a word, a number of some length, or which sign;
+    and whether a blank follows. Capitals are left out, as they would make an easy disguise."""
+    end -= cells[end - 1] & SPACE != 0
+    first, last = cells[np.uint64(start)], cells[np.uint64(end - 1)]
+    word = 1 + (first & CODE >= _PAST_LATIN) + 2 * ((first | last) & DIGIT != 0)
+    word = 4 + min(end - start, _LONGEST_NUMBER) if first & last & DIGIT else word
+    kind = word if first & ALNUM else min(first & CODE, _FIRST_PICTURE)
+    return 2 * kind + (cells[np.uint64(end)] & SPACE != 0)  # type: ignore[no-any-return]
+
+
+@step
 def _list_words(scratch: Scratch, tokens: int, lexicon: Lookup, words_at: int) -> None:
-    rows, before = scratch.rows[words_at:], 0
+    rows, starts, before, shapes = scratch.rows[words_at:], scratch.starts, 0, 0
     for token in range(tokens):
-        key = scratch.keys[token]
-        rows[2 * token], rows[2 * token + 1] = text_row(key), text_row(pair(before, key))
+        key, at = scratch.keys[token], TOKEN_ROWS * token
+        shapes = (shapes & 0xFFFFFFFF) << 16 | _shape(
+            scratch.cells, starts[token], starts[token + 1]
+        )
+        rows[at], rows[at + 1] = text_row(key), text_row(pair(before, key))
+        rows[at + 2] = text_row(mix(SHAPE, shapes))
         scratch.signs[token] = (1 << look_up(lexicon, key)) & ~1
         before = key
 
@@ -158,6 +177,6 @@ def extract(codes: Cells, tables: Tables, scratch: Scratch) -> Extent:
     tokens = _tokenise(cells, count, letters, scratch.starts, scratch.keys)
     words_at = count - 1
     _list_words(scratch, tokens, tables.lexicon, words_at)
-    contacts_at = words_at + 2 * tokens
+    contacts_at = words_at + TOKEN_ROWS * tokens
     end = _list_contacts(codes, scratch, tokens, tables.lexicon, contacts_at)
     return Extent(tokens, words_at, contacts_at, end, flags & UPPER != 0)

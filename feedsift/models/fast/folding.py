@@ -76,7 +76,7 @@ def _suspicions(cells: Cells, count: int) -> int:
         a, b, c, d, e = cells[at], cells[at + 1], cells[at + 2], cells[at + 3], cells[at + 4]
         alone = (b & ALNUM != 0) & (c & SEPARATOR != 0) & (d & SPACE == 0)
         spaced = alone & (e == c) & (cells[at + 6] == c) & (cells[at + 7] & SPACE == 0)
-        gap = a & b & SPACE != 0
+        gap = (b & SPACE != 0) & ((a & SPACE != 0) | (is_thai(a) & is_thai(c)))
         bracketed = (b & BRACKET != 0) & ((c == DOT) | (c & CODE == _COLON) | (e & CODE == _T))
         defanged = bracketed | ((b & CODE == _H) & (c & CODE == _X))
         signed = (b & LETTER != 0) & ((c == _AT) | (c == _DOLLAR))
@@ -97,8 +97,8 @@ def _is_lone(cells: Cells, at: int) -> bool:
 
 
 @step
-def _is_thai(cell: int) -> bool:
-    return 0xE00 <= cell & CODE < 0xE80
+def is_thai(cell: int) -> bool:
+    return cell & (CODE & ~0x7F) == 0xE00
 
 
 @step
@@ -140,7 +140,7 @@ def _join_spaced(cells: Cells, origin: Indices, count: int) -> int:
             kept += 1
         at += 2 * run - 1
         # Thai vowel marks stay on their letters, so its spaced words are not runs of lone ones.
-        at += cells[at] & SEPARATOR != 0 and _is_thai(cells[at - 1]) and _is_thai(cells[at + 1])
+        at += cells[at] & SEPARATOR != 0 and is_thai(cells[at - 1]) and is_thai(cells[at + 1])
     return kept
 
 
@@ -187,9 +187,12 @@ def _restore_links(cells: Cells, origin: Indices, count: int) -> int:
 
 @step
 def _close_gaps(cells: Cells, origin: Indices, count: int) -> int:
+    """Leave one blank between words, and none inside Thai, where spacing is free."""
     kept = 1
     for at in range(1, count):
-        cells[kept], origin[kept] = cells[at], origin[at]
+        cell = cells[at]
+        kept -= is_thai(cell) & (cells[kept - 1] == BLANK) & is_thai(cells[max(kept - 2, 0)])
+        cells[kept], origin[kept] = cell, origin[at]
         kept += cells[kept] & cells[kept - 1] & SPACE == 0
     return kept
 

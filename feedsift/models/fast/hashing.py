@@ -11,7 +11,7 @@ from feedsift.models.fast.compiled import step
 Lookup = NDArray[np.int64]  # a power of two of slots: a key's high bits, and a value in the low 8
 
 MULTIPLIER = 0x5851F42D4C957F2D
-WORD, HOST, HOST_PART, NUMBER, GRAM, TONE, CONTEXT = (  # seeds, which keep the kinds apart
+WORD, HOST, HOST_PART, NUMBER, SHAPE, TONE, CONTEXT = (  # seeds, which keep the kinds apart
     (kind * MULTIPLIER) % (1 << 63) for kind in range(1, 8)
 )
 _ZERO, _I, _L = b"0il"

@@ -12,7 +12,7 @@ from feedsift.models.fast.reasons import gather_spans, share_out
 from feedsift.models.fast.tone import CONTEXT_READ, describe_tone, read_context
 from feedsift.models.fast.totals import LANES, add_running
 from feedsift.models.fast.windows import (
-    PLACE,
+    SIGNS,
     TONE,
     Ranges,
     Windows,
@@ -23,7 +23,7 @@ from feedsift.models.fast.windows import (
 )
 
 # Raise it with any change to what a post's features are. Saved models record it.
-FEATURE_VERSION = 3
+FEATURE_VERSION = 4
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -72,15 +72,14 @@ def _read(posts: Posts, post: int, tables: Tables, room: Room) -> tuple[Extent, 
 
 @step
 def _describe_whole(room: Room, extent: Extent, turns: int, context_rows: int) -> Ranges:
-    ranges = describe(room.scratch, extent, 0, extent.tokens, 0)
+    ranges = describe(room.scratch, extent, 0, extent.tokens)
     context = room.context[:context_rows]
-    return ranges + describe_tone(room.scratch, extent, ranges[PLACE][1], turns, context)
+    return ranges + describe_tone(room.scratch, extent, ranges[SIGNS][1], turns, context)
 
 
 @step
 def _describe_window(room: Room, extent: Extent, window: int) -> Ranges:
-    first, end, place = room.windows[window, 0], room.windows[window, 1], room.windows[window, 2]
-    return describe(room.scratch, extent, first, end, place)
+    return describe(room.scratch, extent, room.windows[window, 0], room.windows[window, 1])
 
 
 @step
@@ -104,7 +103,7 @@ def _weigh(totals: Integers, ranges: Ranges, first_channel: int) -> tuple[float,
 def _highest_windows(plane: Plane, room: Room, extent: Extent, count: int, sums: Floats) -> None:
     for window in range(count):
         ranges = _describe_window(room, extent, window)
-        _accumulate(plane, room, extent.end, ranges[PLACE][1])
+        _accumulate(plane, room, extent.end, ranges[SIGNS][1])
         found = _weigh(room.totals, ranges, 0)
         for lane in range(LANES):
             sums[lane] = max(sums[lane], found[lane]) if window else found[lane]
@@ -191,7 +190,7 @@ def _deciding_window(plane: Plane, lane: int, room: Room, extent: Extent) -> int
     best, highest = 0, -np.inf
     for window in range(count if count > 1 else 0):
         ranges = _describe_window(room, extent, window)
-        _accumulate(plane, room, extent.end, ranges[PLACE][1])
+        _accumulate(plane, room, extent.end, ranges[SIGNS][1])
         found = _weigh(room.totals, ranges, 0)[lane]
         if found > highest:
             best, highest = window, found

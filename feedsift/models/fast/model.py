@@ -19,7 +19,6 @@ from feedsift.models.fast.reading import as_matrix, chunks, listings, stacked
 from feedsift.models.fast.reasons import MOST_AGAINST, MOST_FOR
 from feedsift.models.fast.totals import LANES
 from feedsift.models.interface import CONTEXTUAL, Contexts, Files, Scores
-from feedsift.schema import Span
 from feedsift.settings import Device
 
 if TYPE_CHECKING:
@@ -111,19 +110,13 @@ class FastModel:
         scores: Scores = 1 / (1 + np.exp(np.minimum(-self.logits(texts, contexts), 80)))
         return scores
 
-    def explain(
-        self, texts: Sequence[str], detectors: Sequence[int], contexts: Contexts = None
-    ) -> list[list[Span]]:
-        """For each text, the spans that moved one detector most: those for it come first."""
-        return list(map(msgspec.to_builtins, self.spans(texts, detectors, contexts)))
-
     def spans(
         self, texts: Sequence[str], detectors: Sequence[int], contexts: Contexts = None
     ) -> Iterator[list[SpanStruct]]:
-        """What `explain` gives, built a text at a time."""
+        """For each text, the spans that moved one detector most: those for it come first."""
         columns = np.arange(len(self.detectors))[np.asarray(detectors, np.int64)]
         if len(columns) != len(texts):
-            raise ValueError("explain needs one detector for each text")
+            raise ValueError("give one detector for each text")
         found = np.zeros((len(texts), MOST_FOR + MOST_AGAINST, 3))
         for part, posts, room in chunks(texts, contexts):
             shares = np.empty(len(room.cuts), np.float32)

@@ -23,6 +23,10 @@ class Features:
         self._transposed: Tensor | None = None
         self.tensor = _sparse(matrix, device)
 
+    def times(self, weights: Tensor) -> Tensor:
+        product: Tensor = _Product.apply(self, weights)
+        return product
+
     def transposed(self) -> Tensor:
         if self._transposed is None:
             self._transposed = _sparse(self._matrix.T.tocsr(), self.tensor.device)
@@ -61,8 +65,7 @@ class FastNetwork(nn.Module):
 
     def forward(self, features: Features) -> Tensor:
         """Log-odds for each window and detector."""
-        product: Tensor = _Product.apply(features, self.weights)
-        return product + self.bias
+        return features.times(self.weights) + self.bias
 
     @torch.inference_mode()
     def logits(

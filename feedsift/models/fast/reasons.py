@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from feedsift.models.fast.characters import CODE, SPACE
 from feedsift.models.fast.compiled import Indices, step, trailing_zeros
-from feedsift.models.fast.features import Scratch
+from feedsift.models.fast.features import TOKEN_ROWS, Scratch
 from feedsift.models.fast.windows import CONTACTS, GRAMS, SIGNS, TONE, WORDS, Ranges, value_of
 
 Floats = NDArray[np.float32]
@@ -66,10 +66,11 @@ def share_out(
     rows, starts, contacts = scratch.rows, scratch.starts, scratch.contacts
     gram_value, word_value = value_of(GRAMS, *ranges[GRAMS]), value_of(WORDS, *ranges[WORDS])
     contact_value, tone_value = value_of(CONTACTS, *ranges[CONTACTS]), value_of(TONE, *tone)
-    words_at, contacts_at = ranges[WORDS][0] - 2 * first, ranges[CONTACTS][0] - contacts[first]
+    contacts_at = ranges[CONTACTS][0] - contacts[first]
     for token in range(first, end):
         share = gram_value * _sum(weights, rows, starts[token] - 1, starts[token + 1] - 1)
-        share += word_value * _sum(weights, rows, words_at + 2 * token, words_at + 2 * token + 2)
+        words_at = ranges[WORDS][0] + TOKEN_ROWS * (token - first)
+        share += word_value * _sum(weights, rows, words_at, words_at + TOKEN_ROWS)
         own = contacts_at + contacts[token], contacts_at + contacts[token + 1]
         share += contact_value * _sum(weights, rows, *own)
         if tone[1] > tone[0]:

@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import softplus
 
 from feedsift.models.fast.features import CONTACTS_AT, ROWS, TEXT_AT
 from feedsift.models.fast.kernels import Floats
 from feedsift.models.fast.network import FastNetwork, Features
 
-_CONTACT_FREEDOM = 0.15  # a scam's domain rarely comes back, so it must not take the credit
-_SIGN_FREEDOM = 0.55  # more would fit unseen sources a little better, and known ones worse
-_SETTLED = 1e-3  # a change of the loss, in posts' costs, at which to stop
+_CONTACT_FREEDOM = 0.5  # a scam's domain rarely comes back, so it must not take the credit
+_SIGN_FREEDOM = 0.45  # more would fit unseen sources a little better, and known ones worse
+_SETTLED = 1e-4  # torch stops once a step changes the loss, or else every weight, by less
 
 
 class Line(NamedTuple):
@@ -37,7 +37,9 @@ class Regression:
     device: torch.device
     passes: int
 
-    def fit(self, matrix: csr_array, truth: NDArray[np.bool_], costs: Floats) -> Line:
+    def fit(
+        self, matrix: csr_array, truth: NDArray[np.bool_], costs: Floats, dropout: float
+    ) -> Line:
         """Minimise each row's log-loss times its cost, plus half the squared scaled change."""
         freedom = _freedom(matrix, truth)
         if self.firmness is not None:
@@ -47,17 +49,25 @@ class Regression:
         narrow[used] = np.arange(len(used))
         parts = matrix.data * freedom[matrix.indices], narrow[matrix.indices], matrix.indptr
         scaled = csr_array(parts, shape=(len(truth), len(used)))
-        found = self._solve(scaled, self.base.logits(matrix), truth, costs)
+        found = self._solve(scaled, self.base.logits(matrix), truth, costs, dropout)
         weights = self.base.weights.copy()
         weights[used] += found.weights * freedom[used]
         return Line(weights, self.base.bias + found.bias)
 
     def _solve(
-        self, matrix: csr_array, offsets: Floats, truth: NDArray[np.bool_], costs: Floats
+        self,
+        matrix: csr_array,
+        offsets: Floats,
+        truth: NDArray[np.bool_],
+        costs: Floats,
+        dropout: float,
     ) -> Line:
         network = FastNetwork(np.zeros((matrix.shape[1], 1), np.float32), np.zeros(1, np.float32))
         network.to(self.device).bias.requires_grad_(self.firmness is None)
         features = Features(matrix, self.device)
+        noise = matrix.power(2) * (dropout / (1 - dropout))
+        noise.eliminate_zeros()
+        variances = Features(noise, self.device)
         offset, target, cost = (
             torch.tensor(column, dtype=torch.float32, device=self.device)
             for column in (offsets, truth, costs)
@@ -66,14 +76,15 @@ class Regression:
             network.parameters(),
             max_iter=self.passes,
             history_size=10,
-            tolerance_change=_SETTLED * float(costs.mean()),
+            tolerance_change=_SETTLED,
             line_search_fn="strong_wolfe",
         )
 
         def objective() -> torch.Tensor:
             optimiser.zero_grad()
             logits = network(features)[:, 0] + offset
-            loss = binary_cross_entropy_with_logits(logits, target, cost, reduction="sum")
+            variance = variances.times(network.weights.square())[:, 0]
+            loss = cost @ _expected_loss(logits, variance, target)
             loss = loss + sum(part.square().sum() for part in network.parameters()) / 2
             loss.backward()
             return loss
@@ -81,6 +92,15 @@ class Regression:
         with _one_thread():
             optimiser.step(objective)
         return Line(network.weights.detach().cpu().numpy()[:, 0], network.bias.item())
+
+
+def _expected_loss(
+    logits: torch.Tensor, variances: torch.Tensor, truth: torch.Tensor
+) -> torch.Tensor:
+    """The mean log-loss if features were dropped at random, with no sampling: the log-odds are
+    then about normal (Wang and Manning, 2013). So no post may rest on a few telling words."""
+    spread = torch.sqrt(1 + torch.pi / 8 * variances)
+    return spread * softplus(logits / spread) - truth * logits
 
 
 @contextmanager

@@ -33,7 +33,7 @@ from feedsift.models.fast.compiled import Indices, leading_zeros, step, trailing
 ) = (1 << bit for bit in range(21))
 FIRST_WORD_SIGN = 21  # the bits from here on are the lists of words.toml, in their order
 SIGNS = 63
-SIGN_ROWS = SIGNS * 64
+SIGN_ROWS = 64 * 64
 MOST_SIGNS = 20  # of a window; more would cost time and tell nothing
 MOST_PAIRS = MOST_SIGNS * (MOST_SIGNS + 1) // 2
 

@@ -13,10 +13,10 @@ from feedsift.models.fast.compiled import Indices, step
 from feedsift.models.fast.folding import BLANK, DOT, close, fold
 from feedsift.models.fast.hashing import WORD, Lookup, build_lookup, key_of, look_up, mix, skeleton
 
-_VOCABULARY = 14_000
+_VOCABULARY = 28_000
 _LONGEST_WORD = 18
 # Costs are in half bits. An unknown word costs more than any known one of its length.
-_UNKNOWN_WORD, _UNKNOWN_LETTER = 26, 7
+_UNKNOWN_WORD, _UNKNOWN_LETTER = 26, 9
 _WORD = re.compile(r"[^\W_]+")
 
 

@@ -45,7 +45,7 @@ def _magnitude(number: int) -> int:
 def describe_tone(
     scratch: Scratch, extent: Extent, start: int, turns: int, context: Indices
 ) -> Ranges:
-    """Write the rows of the channels TONE, CONTEXT and OUTLINE, from `start` on."""
+    """Write the rows of the channels of tone, context and outline, from `start` on."""
     rows, keys, tokens = scratch.rows, scratch.keys, extent.tokens
     register = mix(TONE, _register(scratch, extent, turns))
     for token in range(tokens):

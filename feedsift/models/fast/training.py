@@ -42,6 +42,7 @@ _ENOUGH_VALIDATED = 300  # posts of the rarer answer; further folds would add li
 
 class Options(msgspec.Struct, frozen=True):
     c: Annotated[float, msgspec.Meta(ge=0, le=1e4)] = 0.0  # 0: chosen on held-out posts
+    dropout: Annotated[float, msgspec.Meta(ge=0, le=0.95)] = 0.67
     padding: bool = True
 
 
@@ -144,7 +145,13 @@ class _Detector:
         if kept is not None:
             rows = kept[posts]
             matrix, posts, weights = matrix[rows], posts[rows], weights[rows]
-        return self._regression.fit(matrix, self.lessons.truth[posts], c * weights)
+        # Dropout ranks the hardest posts better, and a plain fit those that one word decides.
+        # Their mean does as well as the better of them on both. Tone gains nothing from it.
+        dropouts = sorted({0.0, 0.0 if self.lessons.contextual else self.options.dropout})
+        truth, costs = self.lessons.truth[posts], c * weights
+        lines = [self._regression.fit(matrix, truth, costs, dropout) for dropout in dropouts]
+        mean_weights, mean_bias = (np.mean(parts, axis=0) for parts in zip(*lines, strict=True))
+        return Line(mean_weights, float(mean_bias))
 
     def _with_long_posts(self, first: Examples) -> Examples:
         random = np.random.default_rng(self.training.seed)

@@ -27,8 +27,8 @@ if __name__ == "__main__":
     for number, text in enumerate(hostile_texts(1500)):  # one at a time, so room is at its tightest
         contexts = [[text]] if number % 2 else None
         assert ((scores := model.score([text], contexts)) >= 0).all() and (scores <= 1).all()
-        for span in model.explain([text], [number % 3], contexts)[0]:
-            assert 0 <= span["start"] < span["end"] <= len(text), ascii(text)
+        for span in next(model.spans([text], [number % 3], contexts)):
+            assert 0 <= span.start < span.end <= len(text), ascii(text)
         matrix, _ = model.design([text], contexts, model.detectors[number % 3])
         matrix.check_format(full_check=True)
         assert len(fold(text)) == len(undisguise(text))

@@ -37,6 +37,7 @@ def test_disguises_fold_to_the_plain_text(disguised):
         ("ﬁnal oﬀer", "final offer"),
         ("a p.r.i.z.e", "a prize"),
         ("ผ.ม.ต้อ.ง.ก.า.ร", "ผมต้องการ"),
+        ("ผ ม  ต้อ ง ก า ร it ครับ", "ผมต้องการ it ครับ"),
         ("am I a cat", "am i a cat"),
     ],
 )

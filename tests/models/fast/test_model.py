@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from benchmarks.disguises import harmless
 from feedsift.errors import FeedsiftError
 from feedsift.models.fast import load
-from feedsift.models.fast.features import ROWS
+from feedsift.models.fast.features import ROWS, WORDS_AT
 from feedsift.models.fast.network import FastNetwork
 from tests.models.fast.hostile import PIECES, hostile_texts
 from tests.models.fast.posts import HONEST, SCAMS, starter
@@ -56,7 +56,7 @@ def test_no_text_reads_or_writes_out_of_bounds(tmp_path):
 def test_serving_imports_neither_torch_nor_scikit_learn():
     script = (
         "import sys; from feedsift.models.bundle import load_bundle;"
-        "model = load_bundle().fast; model.score(['a']); model.explain(['a'], [0]);"
+        "model = load_bundle().fast; model.score(['a']); model.spans(['a'], [0]);"
         "assert not {'torch', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -71,22 +71,39 @@ def test_threads_and_batch_sizes_change_no_score():
 
 def test_reasons_are_spans_of_the_original_text():
     text = f"😀 {harmless(600, 'b')} Your ра\u200brcel is held. Pay the fee: usps-fee.top/x"
-    (spans,) = starter().explain([text], [0])
-    assert all(text[span["start"] : span["end"]] == span["text"] for span in spans)
-    assert "usps-fee.top/x" in spans[0]["text"]
-    assert spans[0]["weight"] > 1
+    (spans,) = starter().spans([text], [0])
+    assert all(text[span.start : span.end] == span.text for span in spans)
+    assert "usps-fee.top/x" in spans[0].text
+    assert spans[0].weight > 1
 
 
 def test_reasons_follow_the_weights():
     model, text = starter(), "we met the aardvark near the station after lunch"
-    own = model.design(["aardvark"])[0].toarray().T * (np.arange(ROWS) > 4096)[:, None]
+    word, any_word = model.design(["aardvark", "zebu"])[0].toarray()
+    own = (word * (any_word == 0))[:, None]
     for direction in (1, -1):
         changed = model.shifted(direction * 30 * own, [0], ["spam"])
-        (spans,) = changed.explain([text], [1])
-        strongest = max(spans, key=lambda span: direction * span["weight"])
+        (spans,) = changed.spans([text], [1])
+        strongest = max(spans, key=lambda span: direction * span.weight)
         moved = (changed.logits([text]) - model.logits([text]))[0, 1]
-        assert (strongest["detector"], strongest["text"]) == ("spam", "aardvark")
-        assert strongest["weight"] == pytest.approx(moved, rel=0.2)
+        assert (strongest.detector, strongest.text) == ("spam", "aardvark")
+        assert strongest.weight == pytest.approx(moved, rel=0.2)
+
+
+def test_posts_of_one_layout_share_features_whatever_their_words():
+    def shared(one, other):
+        first, second = starter().design([one, other])[0].toarray()[:, WORDS_AT:] != 0
+        return np.count_nonzero(first & second)
+
+    assert shared("red fox ran far", "ONE big cat sat") == 3  # the last two shapes are alike
+    assert shared("red fox ran far", "12 : 3456 ?") == 0
+
+
+@pytest.mark.parametrize("text", [*SCAMS, "พัสดุของคุณตกค้าง กรุณาโอนค่าธรรมเนียมด่วนวันนี้"])
+def test_harmless_text_before_or_after_takes_next_to_nothing_off_a_scam(text):
+    text, padding = text + ("" if text[-1] > "z" else " now."), harmless(2000, text)
+    alone, *padded = starter().logits([text, f"{padding} {text}", f"{text} {padding}"])[:, 0]
+    assert min(padded) > alone - 0.5
 
 
 def test_shifting_adds_detectors_and_leaves_the_others_alone():

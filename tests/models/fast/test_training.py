@@ -21,6 +21,13 @@ def test_one_post_of_each_answer_is_enough():
     assert yes > 0.5 > no
 
 
+@pytest.mark.parametrize("c", ["20", "10000"])
+def test_a_small_first_step_does_not_end_the_fit(c):
+    posts = labelled(SCAMS, sarcasm=True) + labelled([*HONEST, "สวัสดี " * 60], sarcasm=False)
+    model = train(posts, Training(options={"c": c}))
+    assert model.score(SCAMS).min() > 0.8 > 0.2 > model.score(HONEST).max()
+
+
 def test_a_new_detector_with_one_answer_is_left_out_or_refused():
     posts = labelled(SCAMS, scam=True, sarcasm=False)
     with pytest.raises(FeedsiftError, match="both yes and no"):
@@ -60,6 +67,22 @@ def test_noisy_labels_give_calibrated_scores():
             text = " ".join([cue, *draw.sample(words, 6)])
             yield {"text": text, "labels": {"dry": draw.random() < chance}}
 
-    model, unseen = train(list(noisy(900)), Training()), list(noisy(2000))
+    model, unseen = train(list(noisy(3000)), Training()), list(noisy(6000))
     scores = model.score([post["text"] for post in unseen])[:, 0]
-    assert expected_calibration_error(scores, [post["labels"]["dry"] for post in unseen]) < 0.06
+    assert expected_calibration_error(scores, [post["labels"]["dry"] for post in unseen]) < 0.05
+
+
+def test_dropout_teaches_the_weaker_cues_beside_a_telling_word():
+    draw = random.Random(0)
+    cues = [f"{word}{ending}" for word in ("cash", "fund", "loot") for ending in "aeiou"]
+    plain = [f"{word}{ending}" for word in ("lamp", "dish", "yarn") for ending in "aeiou"]
+    lures = [" ".join(["zzyzx", *draw.sample(cues, 1), *draw.sample(plain, 4)]) for _ in range(60)]
+    chat = [" ".join(draw.sample(plain, 6)) for _ in range(60)]
+    posts = labelled(lures, lure=True) + labelled(chat, lure=False)
+
+    def share_of_the_cues(dropout):
+        model = train(posts, Training(options={"c": "20", "dropout": dropout}))
+        both, cue, none = model.logits(["zzyzx casha lampo", "dishe casha lampo", chat[0]])[:, 0]
+        return (cue - none) / (both - none)
+
+    assert share_of_the_cues("0.8") > share_of_the_cues("0") > 0
