@@ -20,8 +20,9 @@ MAX_MISSES = 2000  # the newest missed posts whose look-alikes are set free
 
 # How often a feature occurred in the base's training posts, on a logarithmic scale from what
 # hash collisions alone give (0) to what is usual in the built-in posts (1).
-UNFAMILIAR = 0.7
-FOREIGN_LIFT = 1.0  # log-odds; in a new language a label has to reach its kin with no help
+UNFAMILIAR = 0.8
+FOREIGN_LIFT = 1.5  # log-odds; in a new language a label has to reach its kin with no help
+HARMLESS = -3.5  # log-odds, below those of a detector that the base lacks
 TRACE = 0.02  # the cosine that two posts reach just by sharing a language
 MOST_SHARED = 8  # posts; a feature moves more freely for each, up to this many
 
@@ -84,7 +85,7 @@ class Head:
             if detector in example.labels
         }
         self.rows = np.array(sorted(newest.values()))
-        labelled = [examples[row] for row in self.rows]
+        self._labelled = labelled = [examples[row] for row in self.rows]
         self.truth = np.array([example.labels[detector] for example in labelled])
         self.windows = self.read(labelled)
         fitted = self.read(anchors.fitted)
@@ -123,6 +124,19 @@ class Head:
     def likeness(self, posts: Windows, answer: bool) -> Floats:
         """How much each post resembles one that got this answer where the base had another."""
         return likeness(posts, self._corrected_windows(answer), self._telling)
+
+    def far_fetched(self, held_out: Mask) -> Floats:
+        """For each held-out yes on a post that the base can read and finds harmless: how unlike
+        it is to the other labelled scams, from 0 to 1. The rest get 0."""
+        doubted = self.truth & (self.windows.post_logits() < HARMLESS)
+        doubted &= held_out & ~self._is_foreign(self.windows)
+        others = self._corrected(True) & ~held_out
+        rows = others[self.windows.owner] & self.windows.best()
+        found = np.zeros(len(doubted), np.float32)
+        if doubted.any():
+            posts = self.read([self._labelled[row] for row in np.flatnonzero(doubted)])
+            found[doubted] = 1 - likeness(posts, self.windows.matrix[rows], self._telling)
+        return found
 
     def _is_foreign(self, posts: Windows) -> Mask:
         return np.asarray(posts.lowest_mean(self._base.seen) < self._unfamiliar)

@@ -19,6 +19,8 @@ SIGNIFICANCE = 0.01
 MAX_ACCURACY_LOSS = 0.02
 MAX_CATCH_LOSS = 0.15
 MAX_FOREIGN_RISE = 0.3
+ENOUGH_SAMPLED = 200  # held-out posts; with fewer, harm to ordinary traffic may not show
+MOST_STRAYS = 10  # held-out campaigns
 
 
 class Gate:
@@ -34,6 +36,12 @@ class Gate:
             for head in correction.heads
             if head.lines.acts
         }
+        is_blind = sum(not post.labels for post in correction.anchors.held_out) < ENOUGH_SAMPLED
+        self._strays = {
+            head.detector: head.far_fetched(self._held_out[head.rows]) > 1 - SAME
+            for head in correction.heads
+            if is_blind and head.lines.acts
+        }
 
     def check(self, chosen: Mask) -> tuple[Finding, ...]:
         """What speaks for and against the model that is fitted to the `chosen` examples."""
@@ -43,12 +51,29 @@ class Gate:
                 continue
             if head.detector in self._traffic:
                 findings += self._traffic[head.detector].check(chosen)
+            if head.detector in self._strays:
+                findings += self._on_strays(head, chosen)
             findings += self._on_labels(head, chosen)
         return tuple(findings)
 
     def spared(self, chosen: Mask) -> int:
         """How many fewer sampled posts that model flags than the live one."""
         return sum(traffic.spared(chosen) for traffic in self._traffic.values())
+
+    def _on_strays(self, head: Head, chosen: Mask) -> Iterator[Finding]:
+        """Scams that the base misses come in kinds. Many that look harmless, and that have nothing
+        in common, are ordinary posts until a sample can show that learning them does no harm."""
+        new = (chosen & ~self._trusted & self._held_out)[head.rows] & head.truth
+        every, strays = (
+            len({self._correction.examples[row].campaign for row in head.rows[rows]})
+            for rows in (new, new & self._strays[head.detector])
+        )
+        if strays > max(MOST_STRAYS, every / 2):
+            detail = (
+                f"{head.detector}: {strays:,} of {every:,} held-out campaigns that were labelled "
+                "yes look harmless and unrelated, and too few posts are sampled to try them on"
+            )
+            yield Finding("unlikely labels", False, detail)
 
     def _on_labels(self, head: Head, chosen: Mask) -> Iterator[Finding]:
         """Fit with and without the new labels, both without some campaigns, and compare on

@@ -131,6 +131,21 @@ def test_a_hostile_batch_is_set_aside_and_stops_no_other_learning():
     assert propose(replace(later, learnt=again.labels, live=again.model), retry=True)[1]
 
 
+def test_ordinary_posts_labelled_scam_wait_until_a_sample_can_judge_them():
+    texts = [post.text for post in built_in() if post.labels["scam"] is False]
+    hostile = answered(random.Random(1).sample(texts, 120), by="mallory")
+    accepted, refused = propose(lesson(hostile))
+    assert accepted.labels.count == 0
+    assert "unlikely labels" in {one.check for one in refused.findings if not one.passed}
+    accepted, refused = propose(lesson(hostile, chatter(1000)))
+    assert "unlikely labels" not in {one.check for one in (refused or accepted).findings}
+
+
+def test_many_labels_on_missed_campaigns_need_no_sample():
+    missed = [text for template in MISSED for text in variants(template, 60)]
+    assert propose(lesson(answered(missed)))[1] is None
+
+
 def test_one_bad_label_among_many_costs_only_itself(monkeypatch):
     labels = answered(variants(CAMPAIGN, 40))
     check = proposals.Gate.check
