@@ -28,9 +28,15 @@ _LONGEST_COMPARED = 1000
 _NAME_LETTERS = 20
 _GREETING_LETTERS = 12
 _CASED = re.compile(r"[a-z\u00c0-\u058f]")
-_BEFORE_NAME = fold("คุณ เรียน สวัสดี السيد عزيزي مرحبا שלום श्री प्रिय नमस्ते 尊敬的 亲爱的").split()
-_AFTER_NAME = fold("先生 女士 您好 你好 様 さん さま 님 जी").split()
-_CASELESS_PIVOTS = fold("ไม่ ห้าม อย่า 不 勿 别 ない नहीं").split()
+
+
+def _folded(words: str) -> list[str]:
+    return list(map(fold, words.split()))
+
+
+_BEFORE_NAME = _folded("คุณ เรียน สวัสดี السيد عزيزي مرحبا שלום श्री प्रिय नमस्ते 尊敬的 亲爱的")
+_AFTER_NAME = _folded("先生 女士 您好 你好 様 さん さま 님 जी")
+_CASELESS_PIVOTS = _folded("ไม่ ห้าม อย่า 不 勿 别 ない नहीं")
 
 
 def campaign_of(text: str, sender: str = "") -> str:

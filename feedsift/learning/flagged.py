@@ -1,5 +1,6 @@
 """Recently flagged posts, grouped by campaign."""
 
+import re
 from typing import Any
 
 from feedsift.learning.items import Item, Stats, describe, measure
@@ -8,6 +9,7 @@ from feedsift.learning.shelves import Shelves
 from feedsift.models.fast import undisguise
 from feedsift.settings import Settings
 
+_AFTER_THAI = re.compile(r"(?<=[\u0e00-\u0e7f])\s")  # folding would join two Thai words
 _MOST_WORDS = 20
 
 
@@ -21,7 +23,8 @@ class Flagged(Connected):
     def search(self, query: str = "", limit: int = 50, offset: int = 0) -> list[Item]:
         """Campaigns, the most recently flagged first, that have a post with all of the query's
         words in its text, id, author or source. Letter case and disguises make no difference."""
-        words = undisguise(query).split()[:_MOST_WORDS]
+        parts = map(undisguise, _AFTER_THAI.split(query))
+        words = [word for part in parts for word in part.split()][:_MOST_WORDS]
         campaigns = self._matching(words, offset + limit) if words else self._newest(offset + limit)
         return describe(self.services, self._shelf, dict.fromkeys(campaigns[offset:]))
 

@@ -9,7 +9,7 @@ def test_flags_are_grouped_searched_overturned_and_restored(desk, parcel):
     assert found(desk) == {"a0": 3, "b": 1, "c": 1}
     assert found(desk, "CHIDI post-help") == {"a0": 3}
     assert found(desk, "free bitcoin (100%") == {"b": 1}
-    assert found(desk, "ถูกกัก") == {"c": 1}
+    assert found(desk, "ถูกกัก") == found(desk, "ถูกกัก พัสดุ") == {"c": 1}
     assert found(desk, "chidi bitcoin") == {}
     for word in ("parcel", "coin"):
         desk.answer(desk.flagged.search(word)[0], scam=False)
