@@ -1,10 +1,8 @@
 """Parquet, a few thousand rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import IO, Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from feedsift.connectors.files.fields import Fields
 from feedsift.connectors.files.layout import Layout
@@ -54,10 +52,11 @@ def _read(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Rows]:
     number = 1
     for batch in _batches(name, file, stream):
         rows = Rows(name, unit="row", fixed_columns=True)
-        filled = _filled_rows(batch)
-        numbers = (filled + number).tolist()
-        kept = batch if len(filled) == batch.num_rows else batch.take(filled)
-        columns = dict(zip(names, map(_values, kept.columns), strict=True))
+        numbers: Sequence[int] = range(number, number + batch.num_rows)
+        cells = list(map(_values, batch.columns))
+        if all(column.null_count for column in batch.columns):
+            numbers, cells = _without_empty_rows(numbers, cells)
+        columns = dict(zip(names, cells, strict=True))
         if fields:
             yield fill_from_columns(rows, numbers, columns, fields)
         else:
@@ -98,12 +97,12 @@ def _longest_repeated(file: Any, stream: IO[bytes], index: int) -> int:
     return sum(compute.max(compute.binary_length(each)).as_py() or 0 for each in dictionaries)
 
 
-def _filled_rows(batch: Any) -> NDArray[np.intp]:
+def _without_empty_rows(
+    numbers: Sequence[int], cells: list[list[Any]]
+) -> tuple[list[int], list[list[Any]]]:
     """A sheet's empty rows stay, as nulls, in the Parquet file that is made from it."""
-    filled = np.zeros(batch.num_rows, bool)
-    for column in batch.columns:
-        filled |= column.is_valid().to_numpy(zero_copy_only=False)
-    return np.flatnonzero(filled)
+    filled = [row.count(None) < len(row) for row in zip(*cells, strict=True)]
+    return list(compress(numbers, filled)), [list(compress(column, filled)) for column in cells]
 
 
 def _values(column: Any) -> list[Any]:
