@@ -13,7 +13,7 @@ help:
 	@echo "make demo               watch scams being flagged out of a sample feed"
 	@echo "make install            install the feedsift command as $(BIN)/feedsift"
 	@echo "make test               run the tests"
-	@echo "make faults             break things under traffic, for about half an hour"
+	@echo "make faults             break things under traffic, for about twenty minutes"
 	@echo "make lint               check style, types and the direction of imports"
 	@echo "make bench DATA=DIR     compare the stream's speed with other stacks'"
 	@echo "make starter DATA=DIR   rebuild the starter model"
