@@ -1,6 +1,6 @@
 """Logistic regression, with a prior that says how freely each feature's weight may move."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -38,9 +38,10 @@ class Regression:
     passes: int
 
     def fit(
-        self, matrix: csr_array, truth: NDArray[np.bool_], costs: Floats, dropout: float
+        self, matrix: csr_array, truth: NDArray[np.bool_], costs: Floats, dropouts: Sequence[float]
     ) -> Line:
-        """Minimise each row's log-loss times its cost, plus half the squared scaled change."""
+        """The mean of a fit for each dropout. Each minimises every row's log-loss times its cost,
+        plus half the squared scaled change."""
         freedom = _freedom(matrix, truth)
         if self.firmness is not None:
             freedom /= self.firmness
@@ -49,10 +50,11 @@ class Regression:
         narrow[used] = np.arange(len(used))
         parts = matrix.data * freedom[matrix.indices], narrow[matrix.indices], matrix.indptr
         scaled = csr_array(parts, shape=(len(truth), len(used)))
-        found = self._solve(scaled, self.base.logits(matrix), truth, costs, dropout)
+        offsets = self.base.logits(matrix)
+        found = [self._solve(scaled, offsets, truth, costs, dropout) for dropout in dropouts]
         weights = self.base.weights.copy()
-        weights[used] += found.weights * freedom[used]
-        return Line(weights, self.base.bias + found.bias)
+        weights[used] = np.mean([weights[used] + one.weights * freedom[used] for one in found], 0)
+        return Line(weights, float(np.mean([self.base.bias + one.bias for one in found])))
 
     def _solve(
         self,

@@ -148,10 +148,7 @@ class _Detector:
         # Dropout ranks the hardest posts better, and a plain fit those that one word decides.
         # Their mean does as well as the better of them on both. Tone gains nothing from it.
         dropouts = sorted({0.0, 0.0 if self.lessons.contextual else self.options.dropout})
-        truth, costs = self.lessons.truth[posts], c * weights
-        lines = [self._regression.fit(matrix, truth, costs, dropout) for dropout in dropouts]
-        mean_weights, mean_bias = (np.mean(parts, axis=0) for parts in zip(*lines, strict=True))
-        return Line(mean_weights, float(mean_bias))
+        return self._regression.fit(matrix, self.lessons.truth[posts], c * weights, dropouts)
 
     def _with_long_posts(self, first: Examples) -> Examples:
         random = np.random.default_rng(self.training.seed)
