@@ -85,7 +85,7 @@ class Head:
             if detector in example.labels
         }
         self.rows = np.array(sorted(newest.values()))
-        self._labelled = labelled = [examples[row] for row in self.rows]
+        labelled = [examples[row] for row in self.rows]
         self.truth = np.array([example.labels[detector] for example in labelled])
         self.windows = self.read(labelled)
         fitted = self.read(anchors.fitted)
@@ -130,12 +130,10 @@ class Head:
         it is to the other labelled scams, from 0 to 1. The rest get 0."""
         doubted = self.truth & (self.windows.post_logits() < HARMLESS)
         doubted &= held_out & ~self._is_foreign(self.windows)
-        others = self._corrected(True) & ~held_out
-        rows = others[self.windows.owner] & self.windows.best()
         found = np.zeros(len(doubted), np.float32)
         if doubted.any():
-            posts = self.read([self._labelled[row] for row in np.flatnonzero(doubted)])
-            found[doubted] = 1 - likeness(posts, self.windows.matrix[rows], self._telling)
+            others = self.windows.best_of(self._corrected(True) & ~held_out)
+            found[doubted] = 1 - likeness(self.windows.of(doubted), others, self._telling)
         return found
 
     def _is_foreign(self, posts: Windows) -> Mask:
@@ -149,8 +147,7 @@ class Head:
         return np.asarray(shared.clip(1, MOST_SHARED), np.float32)
 
     def _corrected_windows(self, answer: bool) -> csr_array:
-        rows = self._corrected(answer)[self.windows.owner] & self.windows.best()
-        return self.windows.matrix[rows]
+        return self.windows.best_of(self._corrected(answer))
 
     def _corrected(self, answer: bool) -> Mask:
         line = self.lines.flag if answer else self.lines.lowest

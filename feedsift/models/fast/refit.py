@@ -50,6 +50,14 @@ class Windows:
         chosen[order[np.diff(self.owner[order], prepend=-1) > 0]] = True
         return chosen
 
+    def best_of(self, posts: Mask) -> csr_array:
+        return self.matrix[posts[self.owner] & self.best()]
+
+    def of(self, posts: Mask) -> "Windows":
+        rows = posts[self.owner]
+        owner = np.cumsum(posts)[self.owner[rows]] - 1
+        return Windows(self.matrix[rows], owner, self.logits[rows])
+
     def post_logits(self, change: Floats | None = None) -> Floats:
         return self.highest(self.logits if change is None else self.logits + self.matrix @ change)
 
