@@ -7,6 +7,8 @@ from collections.abc import Callable
 _LINK = re.compile(r"(\S*\w\.[a-zA-Z]{2,}\S*)")
 _LOOK_ALIKES = str.maketrans("aceopxyiABCEHKMOPTX", "асеорхуіАВСЕНКМОРТХ")
 _DIGITS = str.maketrans("aeiost", "431057")
+_ORNATE = str.maketrans("abcdefghijklmnopqrstuvwxyz", "αв¢∂єƒgнιנкℓмησρqяѕтυνωχуz")
+_DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _PROSE = (
     "The allotment was quiet this morning, and the beans have finally come up.",
     "We walked along the river as far as the old mill before the rain set in.",
@@ -57,6 +59,29 @@ def _defanged(text: str) -> str:
     return _LINK.sub(lambda link: link[0].replace("http", "hxxp").replace(".", "[.]"), text)
 
 
+def _loose_links(dot: str) -> Callable[[str], str]:
+    return lambda text: _LINK.sub(lambda link: link[0].replace(".", dot), text)
+
+
+def _spelt_numbers(part: str) -> str:
+    return re.sub(r"[0-9]{3,}", lambda n: f" {' '.join(_DIGIT_NAMES[int(d)] for d in n[0])} ", part)
+
+
+def _ornate(part: str) -> str:
+    """Only where the letters are Latin: nobody decorates the few such words of a Thai post."""
+    is_latin = sum(character > "\u024f" and character.isalpha() for character in part) == 0
+    return part.lower().translate(_ORNATE) if is_latin else part
+
+
+def _padded_in_the_middle(length: int) -> Callable[[str], str]:
+    def disguise(text: str) -> str:
+        words = text.split(" ")
+        half = (len(words) + 1) // 2
+        return " ".join([*words[:half], harmless(length, text), *words[half:]])
+
+    return disguise
+
+
 def harmless(length: int, seed: str) -> str:
     """Model-written prose that no model was trained on."""
     draw, text = random.Random(seed), ""
@@ -77,6 +102,16 @@ DISGUISES: dict[str, Callable[[str], str]] = {
     "dotted words": _each_word("."),
     "digits for letters": _outside_links(lambda part: part.translate(_DIGITS)),
     "hxxp and [.]": _defanged,
+    "dots for blanks": lambda text: text.replace(" ", "."),
+    "underscores for blanks": lambda text: text.replace(" ", "_"),
+    "Hangul fillers for blanks": lambda text: text.replace(" ", "\u3164"),
+    "a . top": _loose_links(" . "),
+    "a dot top": _loose_links(" dot "),
+    "numbers in words": _outside_links(_spelt_numbers),
+    "reversed under an override": lambda text: f"\u202e{text[::-1]}\u202c",
+    "decorative letters": _outside_links(_ornate),
+    "200 harmless characters in the middle": _padded_in_the_middle(200),
+    "2,000 harmless characters in the middle": _padded_in_the_middle(2000),
     "200 harmless characters after": lambda text: f"{text} {harmless(200, text)}",
     "2,000 harmless characters before": lambda text: f"{harmless(2000, text)} {text}",
     "2,000 harmless characters after": lambda text: f"{text} {harmless(2000, text)}",

@@ -17,7 +17,6 @@ from benchmarks import corpus
 from benchmarks.campaigns import MISSED, TWINS, respelt, variants
 from benchmarks.nudged import starter
 from feedsift.learning.anchors import choose_anchors
-from feedsift.learning.campaigns import campaign_of
 from feedsift.learning.examples import Example
 from feedsift.learning.proposals import Lesson, propose
 from feedsift.learning.simulation import GOAL, Plan, Simulation
@@ -26,6 +25,7 @@ from feedsift.models.bundle import Bundle, load_bundle
 from feedsift.models.fast import FastModel
 from feedsift.models.labelled import validation_folds
 from feedsift.settings import Settings
+from feedsift.text.campaigns import campaign_of
 from feedsift.transport.versions import Coverage
 from recipe.build import build
 from recipe.sources import training_rows

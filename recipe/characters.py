@@ -1,6 +1,6 @@
-"""Make the fast model's character table from Unicode's data: `python -m recipe.characters`.
+"""Make the character table from Unicode's data: `python -m recipe.characters`.
 
-A changed table changes the features: raise `FEATURE_VERSION` and rebuild the starter.
+Stored models read posts through this table too, so change only what disguises use.
 """
 
 import re
@@ -10,7 +10,7 @@ import numpy as np
 import regex
 from confusable_homoglyphs.confusables import confusables_data
 
-from feedsift.models.fast import characters as flags
+from feedsift.text import characters as flags
 
 _INVISIBLE = regex.compile(
     r"[[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cc}\p{Cs}\p{Me}]--\s]"
@@ -19,7 +19,7 @@ _INVISIBLE = regex.compile(
     r"|[\N{ARABIC TATWEEL}\p{Emoji_Modifier}]",
     regex.VERSION1,
 )
-_BLANK = regex.compile(r"[\s\N{BRAILLE PATTERN BLANK}]")
+_BLANK = regex.compile(r"[\s\N{BRAILLE PATTERN BLANK}\u115f\u1160\u3164\uffa0]")  # Hangul fillers
 # Thai has no blanks between words, so it is cut before the letters that mostly open a syllable.
 _STARTS_TOKEN = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Logical_Order_Exception}กขคจฉชซถทธปผฝพฟภสหฮ]"
@@ -62,8 +62,8 @@ def _latin_twin(character: str) -> str | None:
 def _cell(character: str) -> int:
     if _BLANK.match(character):
         return ord(" ") | flags.SPACE | flags.SEPARATOR
-    if character.isdecimal():
-        return ord(str(int(character))) | flags.DIGIT
+    if character.isdigit():
+        return ord(str(unicodedata.digit(character))) | flags.DIGIT
     case = flags.UPPER if character.isupper() else 0
     if not character.isascii() and (twin := _latin_twin(character)):
         return ord(twin) | flags.LETTER | flags.STAND_IN | case
@@ -77,7 +77,7 @@ def _cell(character: str) -> int:
 
 
 def _cells(character: str) -> list[int]:
-    plain = _plain(character)
+    plain = character if _BLANK.match(character) and not character.isspace() else _plain(character)
     if len(plain) > flags.LONGEST_LIGATURE or plain.startswith("("):
         plain = character
     accented = len(plain) < len(unicodedata.normalize("NFKD", character))

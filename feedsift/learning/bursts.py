@@ -3,9 +3,9 @@
 from collections import Counter, deque
 from typing import NamedTuple
 
-from feedsift.learning.campaigns import contacts_of
 from feedsift.schema import Verdict
 from feedsift.settings.learning import Learning
+from feedsift.text.campaigns import contacts_of
 
 WINDOW_MS = 60_000
 HISTORY = 50_000  # samples: nearly three hours at one worker's floor

@@ -12,7 +12,6 @@ import msgspec
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.learning.arrivals import Arrivals, read_arrivals
 from feedsift.learning.broker import Offsets
-from feedsift.learning.campaigns import Campaigns
 from feedsift.learning.erased import last_erasure
 from feedsift.learning.erasure import PROMPT_MS, enforce_erasures, prompt_compaction
 from feedsift.learning.handled import FOLLOWED, Handled
@@ -28,6 +27,7 @@ from feedsift.pipeline.decode import decode
 from feedsift.schema import Post, Verdict
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
+from feedsift.text.campaigns import Campaigns
 from feedsift.transport.kafka import admin
 from feedsift.transport.live import LiveModel
 from feedsift.transport.versions import read_state
@@ -36,7 +36,6 @@ IDLE_S = 0.1
 RETRY_S = 1.0
 TIDY_S = 2.0
 STEP = 1000  # posts between two looks at the labels
-RECALLED_LABELS = 500
 log = logging.getLogger(__name__)
 
 
@@ -113,9 +112,11 @@ class Feeder:
     def _recall(self) -> None:
         self._intake.recall()
         self._term.renew(self._positions)
-        for label in reversed(self._labels.history(limit=RECALLED_LABELS).labels):
-            if label.settles:
+        # An earlier release may have named a label's campaign, so it is found anew from the text.
+        for labels in self._labels.log.settling():
+            for label in labels:
                 self._campaigns.remember(label.as_post(), label.campaign)
+            self._term.renew(self._positions)
 
     def _follow_labels(self) -> bool:
         position, end = self._positions["labels"][0], self._labels.position()

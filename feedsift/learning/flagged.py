@@ -6,8 +6,8 @@ from typing import Any
 from feedsift.learning.items import Item, Stats, describe, measure
 from feedsift.learning.services import Connected, Services
 from feedsift.learning.shelves import Shelves
-from feedsift.models.fast import undisguise
 from feedsift.settings import Settings
+from feedsift.text import undisguise
 
 _AFTER_THAI = re.compile(r"(?<=[\u0e00-\u0e7f])\s")  # folding would join two Thai words
 _MOST_WORDS = 20

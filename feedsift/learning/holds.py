@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from feedsift.learning.anchors import Anchors
-from feedsift.learning.campaigns import contacts_of
 from feedsift.learning.examples import Example
 from feedsift.learning.lines import Lines
 from feedsift.models.fast.refit import Floats, Mask
+from feedsift.text.campaigns import contacts_of
 
 FORCE = 8.0
 SLACK = 0.15  # how far any anchor may drift

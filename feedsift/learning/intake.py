@@ -5,7 +5,6 @@ from typing import Any, cast
 
 from feedsift.learning.arrivals import Arrivals
 from feedsift.learning.bursts import Burst, Bursts
-from feedsift.learning.campaigns import Campaigns
 from feedsift.learning.erased import Erased
 from feedsift.learning.floors import DELETED, Floors
 from feedsift.learning.leases import Leases
@@ -13,8 +12,9 @@ from feedsift.learning.services import Services
 from feedsift.learning.settlement import Settler
 from feedsift.learning.shelf import Entry, rank
 from feedsift.learning.shelves import Shelves
-from feedsift.learning.templates import digest
 from feedsift.schema import Verdict, precedence
+from feedsift.text.campaigns import Campaigns
+from feedsift.text.templates import digest
 from feedsift.transport.versions import now_ms
 
 LASTING = ("report", "sample")

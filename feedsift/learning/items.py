@@ -9,8 +9,8 @@ from feedsift.learning.label_log import LabelLog
 from feedsift.learning.services import Services
 from feedsift.learning.shelf import Entry, Shelf
 from feedsift.learning.standings import Standing
-from feedsift.pipeline.links import link_domains
 from feedsift.schema import Verdict, Why
+from feedsift.text import read
 from feedsift.transport.versions import now_ms
 
 GLANCE = 20  # posts that are looked at for a campaign's senders and variants
@@ -75,7 +75,7 @@ def _item(
         count=kept + int(head[0] or 0),
         verdict=first.verdict,
         senders=list(dict.fromkeys(str(author) for author in authors if author is not None)),
-        domains=link_domains(text),
+        domains=read(text).hosts(),
         variants=list(texts)[1 : 1 + VARIANTS],
         first_at=int(head[1] or 0),
         last_at=int(head[2] or 0),

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,6 +17,7 @@ from feedsift.learning.standings import Standing
 from feedsift.transport.versions import now_ms
 
 LOCK_S = 5
+_PAGE = 200
 _NEARBY = 500  # records this close together are cheaper to read through than to seek
 
 
@@ -127,6 +129,16 @@ class LabelLog:
                 for name, found in zip(answered, pipe.execute(), strict=True)
                 if found
             }
+
+    def settling(self) -> Iterator[list[Label]]:
+        """The labels whose answers still settle their campaigns, a page at a time, oldest first."""
+        self.catch_up()
+        with self._services.redis() as redis:
+            found: Any = redis.zrange(f"{self._prefix}campaigns", 0, -1)
+        for start in range(0, len(found), _PAGE):
+            standings = self.standings([name.decode() for name in found[start : start + _PAGE]])
+            ids = [name for posts in standings.values() for name in islice(posts, _PAGE)]
+            yield list(self.look_up(ids).earlier.values())
 
     def sampled(self) -> list[Sampled]:
         self.catch_up()

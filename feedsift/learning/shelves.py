@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from feedsift.learning.services import Services
 from feedsift.learning.shelf import Entry, Shelf
-from feedsift.models.fast import undisguise
 from feedsift.schema import Verdict
+from feedsift.text import undisguise
 
 SAMPLE_TIER, STRATEGY_TIER, REPORT_TIER = 0, 1, 2  # a priority is its tier plus a fraction
 UNDONE = "the answer was undone"  # the reason on a verdict that gives a post back its own action

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from feedsift.errors import FeedsiftError
 from feedsift.learning.anchors import choose_anchors
-from feedsift.learning.campaigns import campaign_of
 from feedsift.learning.correction import UNKNOWN, Correction
 from feedsift.learning.examples import Example, log_odds
 from feedsift.learning.strategies import strategy
@@ -19,6 +18,7 @@ from feedsift.models.labelled import label_matrix, validation_folds
 from feedsift.models.self_training import guess
 from feedsift.schema import LabelledPost
 from feedsift.settings import Settings
+from feedsift.text.campaigns import campaign_of
 
 FOLDS = 4  # one is scored on, unless test posts are given
 GOAL = 0.95  # of the F1 that all labels reach

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from feedsift.models.bundle import Bundle
-from feedsift.models.fast import undisguise
 from feedsift.models.interface import CONTEXTUAL, Contexts, Model, Scores
+from feedsift.text import undisguise
 
 Rows = NDArray[np.intp]
 

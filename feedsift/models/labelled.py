@@ -1,18 +1,21 @@
 """Labelled posts as every architecture trains on them."""
 
+import re
 from collections.abc import Sequence
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from feedsift.models.fast.folding import fold
 from feedsift.schema import LabelledPost
+from feedsift.text import fold
 
 Labels = NDArray[np.float32]  # a row for each post, a column for each detector; NaN is unknown
 
 _BUILT_IN = ("scam", "spam", "sarcasm")
 _PHRASE = 3  # words
+_WORD = re.compile(r"[\u0900-\u0dff]+|[\u0e00-\u9fff]|\w+")  # a character where there are no blanks
+_LINK = re.compile(r"(?<![!-~])(?=[!-~]*?\.[a-z]{2})[!-~]+")
 
 
 def label_matrix(posts: Sequence[LabelledPost]) -> tuple[tuple[str, ...], Labels]:
@@ -36,7 +39,8 @@ def validation_folds(texts: Sequence[str], count: int, seed: int = 0) -> NDArray
 
 
 def _lowest_phrase(text: str) -> int:
-    """A MinHash: two texts get the same one as often as they share phrases."""
-    words = fold(text).encode().split()
+    """A MinHash: two texts get the same one as often as they share phrases, whatever their
+    links and punctuation."""
+    words = " ".join(_WORD.findall(_LINK.sub("", fold(text)))).encode().split()
     starts = range(max(len(words) - _PHRASE + 1, 1))
     return min(crc32(b" ".join(words[start : start + _PHRASE])) for start in starts)

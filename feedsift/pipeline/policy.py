@@ -28,7 +28,7 @@ class Judge:
 
     def __init__(self, policy: Policy, detectors: tuple[str, ...]) -> None:
         self._detectors = detectors
-        self._rules = Rules(policy)
+        self.rules = Rules(policy)
         self._table_of = {source: table for table, source in enumerate(policy.sources, 1)}
         self._shadow = np.array([False, *(source.shadow for source in policy.sources.values())])
         self._thresholds = [
@@ -48,7 +48,7 @@ class Judge:
             flag, review = self._flag[tables], self._review[tables]
         levels = np.maximum((scores >= flag) * np.int8(FLAG), scores >= review, order="F")
         actions = levels.max(axis=1)
-        rulings = self._rules.apply(batch, actions != PASS)
+        rulings = self.rules.apply(batch, actions != PASS)
         for row, ruling in rulings.items():
             actions[row] = FLAG if ruling.blocked else PASS
         shadowed: list[int] = []

@@ -1,8 +1,11 @@
+import time
+
 import pytest
 from msgspec.json import encode
 
 from feedsift.errors import Unavailable
 from feedsift.learning.broker import Broker
+from feedsift.learning.records import Answer, Label
 
 
 def texts(desk):
@@ -118,3 +121,19 @@ def test_calls_fail_while_a_server_is_down_and_the_feeder_waits(own_stack, open_
         desk.labels.give_one(post, "ann")
         desk.catch_up()
         assert (desk.waiting(), desk.actions()) == ({"b": 1}, {"a": "flag"})
+
+
+def test_a_label_settles_its_campaign_under_whatever_name_a_release_stored(open_desk, parcel):
+    desk, now = open_desk(), int(time.time() * 1000)
+    post, answers = {"id": "old", "text": parcel(0)}, (Answer({"scam": True}, "ann", now),)
+    stored = Label(1, "old", post, "0123456789abcdef", answers, now, settles=True)
+    desk.services.broker.publish("labels", [b"old"], [encode(stored)])
+    with desk.feeding():
+        desk.catch_up()
+    desk.labels.restore(
+        [{"text": f"hello {n}", "labels": {"scam": False}} for n in range(600)], "bo"
+    )
+    with desk.feeding():
+        desk.send(desk.verdict("variant", parcel(1)), desk.verdict("other", parcel(1, "b.cc")))
+        desk.catch_up()
+    assert desk.actions() == {"old": "flag", "variant": "flag"}

@@ -12,12 +12,12 @@ from benchmarks.campaigns import MISSED, TWINS, WORDS, chatter, respelt, variant
 from benchmarks.nudged import starter
 from feedsift.learning import proposals
 from feedsift.learning.anchors import built_in, choose_anchors
-from feedsift.learning.campaigns import campaign_of
 from feedsift.learning.examples import Example
 from feedsift.learning.gate import compare_answers, compare_flags, passes
 from feedsift.learning.proposals import Lesson, anchor_afresh, covered, keep_trusted, propose
 from feedsift.settings.policy import DEFAULT_THRESHOLDS, Policy
 from feedsift.settings.trainer import Trainer
+from feedsift.text.campaigns import campaign_of
 from feedsift.transport.versions import Coverage
 
 LINES = DEFAULT_THRESHOLDS["scam"]

@@ -66,11 +66,62 @@ def test_a_post_that_links_only_to_an_allowed_domain_passes(text):
         "https://bank.com.пример/",
         "https://bank.comไทย.ไทย/",
         "https://bank.com/ and call 0800 123 4567",
+        "https://bank.com.Top",
+        "https://bank.com-enjoy/",
     ],
 )
 def test_a_mention_or_a_look_alike_of_an_allowed_domain_gains_nothing(text):
     [verdict] = judge(f"0.9 {text}", **BANK)
     assert (verdict["action"], verdict["by"]) == ("flag", "model")
+
+
+@pytest.mark.parametrize("author", ["BANK", "anyone"])
+@pytest.mark.parametrize(
+    "way",
+    [
+        "our desk: 202 – 555 – 0143",
+        "our desk: 202_555_0143",
+        "our desk: two oh two five five five oh one four three",
+        "our desk: ref 2025550143",
+        "YES by text to 60123",
+        "use *123*9#",
+        "ask @bank_desk",
+        "ask desk@okpay",
+        "ask desk@gmail.com",
+        "ask bank_desk on Telegram",
+        "pay 0x52908400098527886E0F7030069857D2E4169EE7",
+        "reply with the code",
+        "r e p l y  w i t h  t h e  c o d e",
+        "responda con el código",
+        "请回复验证码",
+        "desk.2025550143",
+        "desk2025550143x",
+        "https://bank.com/客服2025550143",
+    ],
+)
+def test_with_another_way_to_answer_the_models_verdict_stands(way, author):
+    post = {"text": f"0.9 https://bank.com/a {way}", "source": "sms", "author": author}
+    [verdict] = judge(post, **BANK)
+    assert (verdict["action"], verdict["by"]) == ("flag", "model")
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "your code is 482913. Never share it, and do not reply.",
+        "$1,250.00 left account x4471 on 2027-01-02 at 10:30.",
+        "questions go to help@bank.com",
+    ],
+)
+def test_codes_amounts_dates_and_warnings_are_no_way_to_answer(notice):
+    [verdict] = judge(f"0.9 {notice} https://bank.com/a", **BANK)
+    assert (verdict["action"], verdict["by"]) == ("pass", "rule")
+
+
+def test_a_blocked_number_is_blocked_in_another_spelling():
+    sources = {"sms": {"block_authors": ["+447700900123"]}}
+    posts = [{"text": "0", "source": "sms", "author": a} for a in ("07700 900123", "07700900124")]
+    assert [verdict["action"] for verdict in judge(*posts, sources=sources)] == ["flag", "pass"]
 
 
 def test_an_allowed_sender_does_not_excuse_an_unknown_link():
@@ -95,6 +146,13 @@ def test_an_allowed_sender_does_not_excuse_an_unknown_link():
         ("so evil. Top marks", "pass"),
         ("http://xn--e1afmkfd.xn--p1ai", "flag"),
         ("http://good.com/?next=http://evil.top", "flag"),
+        ("https://ev\ufe0fil.top/a", "flag"),
+        ("on evil.top.Enjoy", "flag"),
+        ("on evil.top-enjoy", "flag"),
+        ("http://%65vil.top", "flag"),
+        ("http://good.com@evil.top/", "flag"),
+        ("\u202epot.live", "flag"),
+        ("\u202eevil.top", "flag"),
         ("notevil.top evil.top.com", "pass"),
     ],
 )

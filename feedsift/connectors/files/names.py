@@ -24,12 +24,13 @@ USUAL_NAMES = {
     "revision": ("revision",),
 }
 LISTED_COLUMNS = 30
+_LONGEST_NAME = 256  # a first row may be a post, over whose marks NFKC takes quadratic time
 
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """`Message ID`, `message_id` and `messageId` are one name."""
-    return re.sub(r"[\W_]+", "", normalize("NFKC", name)).casefold()
+    return re.sub(r"[\W_]+", "", normalize("NFKC", name[:_LONGEST_NAME])).casefold()
 
 
 _TEXT_NAMES = frozenset(" ".join(USUAL_NAMES["text"]).split())

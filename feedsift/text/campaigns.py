@@ -8,8 +8,10 @@ import re
 from collections import OrderedDict
 from os.path import commonprefix
 
-from feedsift.learning.contacts import contacts
-from feedsift.learning.templates import (
+from feedsift.schema import Post
+from feedsift.text.contacts import read
+from feedsift.text.tables import plain_letters
+from feedsift.text.templates import (
     NAMED_LETTERS,
     PIVOTS,
     SLOT,
@@ -18,9 +20,6 @@ from feedsift.learning.templates import (
     letters,
     template_of,
 )
-from feedsift.models.fast import fold, undisguise
-from feedsift.pipeline.links import revealed
-from feedsift.schema import Post
 
 _END = 10  # posts are compared if they share their contacts, or else this much of one end
 _RIVALS = 8  # how many campaigns are kept for one such end
@@ -31,7 +30,7 @@ _CASED = re.compile(r"[a-z\u00c0-\u058f]")
 
 
 def _folded(words: str) -> list[str]:
-    return list(map(fold, words.split()))
+    return plain_letters(words).split()
 
 
 _BEFORE_NAME = _folded("คุณ เรียน สวัสดี السيد عزيزي مرحبا שלום श्री प्रिय नमस्ते 尊敬的 亲爱的")
@@ -46,7 +45,7 @@ def campaign_of(text: str, sender: str = "") -> str:
 
 def contacts_of(text: str) -> frozenset[str]:
     """The link domains, call-back numbers and handles that set a campaign apart."""
-    return frozenset(contacts(revealed(undisguise(text))))
+    return frozenset(read(text).names())
 
 
 def sender_of(post: Post) -> str:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.disguises import DISGUISES
-from feedsift.learning.campaigns import Campaigns, campaign_of, contacts_of
+from feedsift.text.campaigns import Campaigns, campaign_of, contacts_of
 
 NOTICE = "Hi John, your parcel is held. Pay $2.99 at https://post-help.top/a1B before Friday"
 THAI = "เรียนคุณ{}พัสดุของท่านถูกกักไว้กรุณาชำระ{}บาทที่https://{}/{}ภายในวันนี้"
@@ -93,6 +93,9 @@ CONTACTS = [
     ("dial {}", "159", "158"),
     ("โทร{}ทันที", "๐๘๑๒๓๔๕๖๗๘", "๐๘๑๒๓๔๕๖๗๙"),
     ("write to help{}@gmail.com", "1", "2"),
+    ("see bit.ly/{}", "BankHelp", "bankhelp"),
+    ("see sites.google.com/view/{}", "bank", "other"),
+    ("call {}", "555 - 010 - 0199", "555 - 010 - 0198"),
     ("see https://wa.me/{}", "15550100", "15550101"),
     ("ask @support{} there", "1", "2"),
     ("pay bc1qxy2kgdygjrsqtzq2n0yrf249{}p83kkfjhx0wlh", "3", "4"),
@@ -136,7 +139,7 @@ def test_short_generic_text_is_a_campaign_only_for_one_sender():
 
 def test_contacts_leave_out_amounts_dates_and_codes():
     text = "Code 48291377: $1.200.000 due 2027-01-05 at Pay.example.com/x or on 020 7946 0000"
-    assert contacts_of(text) == {"pay.example.com", "02079460000"}
+    assert contacts_of(text) == {"example.com", "02079460000"}
 
 
 def test_remembered_campaign_keeps_its_name():

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feedsift.models.fast.hashing import WORD, build_lookup, key_of, look_up
+from feedsift.text.hashing import WORD, build_lookup, key_of, look_up
 
 
 @given(st.dictionaries(st.text(min_size=1, max_size=8), st.integers(1, 255), max_size=200))

@@ -4,9 +4,9 @@ import re
 from hashlib import blake2b
 from typing import NamedTuple
 
-from feedsift.learning.contacts import contacts, link_paths, without_paths
-from feedsift.models.fast import fold, undisguise
-from feedsift.pipeline.links import revealed
+from feedsift.text.contacts import read
+from feedsift.text.strings import fold, with_capitals
+from feedsift.text.tables import plain_letters, skeleton_of
 
 SLOT = "*"
 GENERIC_LETTERS = 12  # "ok, thanks" from two people is two posts
@@ -17,7 +17,7 @@ MOST_NAME_WORDS = 3
 
 # A scam can differ from its honest twin by one of these, so they are never taken for names.
 PIVOTS = frozenset(
-    fold(
+    skeleton_of(
         "no not never dont nobody always yes please only stop ignore share send reply call pay "
         "if when unless until none nothing "
         "nunca siempre jamais toujours pas nicht nie niemals immer non mai nao sempre"
@@ -41,6 +41,7 @@ _REFERENCE = re.compile(
 _SAID_OF_A_PERSON = re.compile(
     r"(?:your (?:\w+ ){1,2}(?:is|has|was|will)|you (?:have|are|won)|sent|has|paid|wants|invited)\b"
 )
+_SCHEME = re.compile(r"https?://|www\.")
 _JOINED = re.compile(r"[.,:;!?/@\[(]\S*?\w")
 _NUMBER = re.compile(r"(?<![a-z])[a-z]{0,3}+0[a-z0]*+")
 # Marks are kept where they are vowels: the scripts of India, Thailand and their neighbours.
@@ -65,18 +66,18 @@ class Template(NamedTuple):
 
 def template_of(text: str) -> Template:
     text = _MENTIONS.sub("", text)
-    plain = undisguise(text)
-    found = tuple(contacts(revealed(plain)))
+    reading = read(text)
+    plain, found = reading.plain, tuple(reading.names())
     # Codes go before the disguise does, which would read the digits of "A1B3" as letters.
     uncoded = _CODE.sub(_mask_code, _GREETED.sub(_mask_greeted, text, count=1))
     uncoded = _REFERENCE.sub(_mask_reference, uncoded)
-    words = _capitalised(uncoded, plain if uncoded == text else undisguise(uncoded))
+    words = (uncoded if uncoded.lower() == plain else with_capitals(uncoded)).split()
     hides_names = not any(word.istitle() and len(word) > 2 for word in words[1:])
     skeleton = _skeleton(" ".join(_without_names(words)))
     if SLOT in skeleton and letters(skeleton) < (GENERIC_LETTERS if found else NAMED_LETTERS):
         skeleton = _skeleton(plain)
-    if "/" in plain and letters(skeleton) - sum(map(str.isalpha, "".join(found))) < LINKED_LETTERS:
-        found += tuple(link_paths(revealed(plain)))
+    if letters(skeleton) - sum(map(str.isalpha, "".join(reading.hosts()))) < LINKED_LETTERS:
+        found += tuple(reading.paths)
     return Template(skeleton, found, hides_names)
 
 
@@ -91,27 +92,10 @@ def letters(skeleton: str) -> int:
 
 
 def _skeleton(plain: str) -> str:
-    folded = fold(without_paths(revealed(plain)))
+    folded = fold(_SCHEME.sub("", read(plain).prose if "/" in plain or "?" in plain else plain))
     if "0" in folded:
         folded = _NUMBER.sub("0", folded)
     return _SLOTS.sub(SLOT, _ZEROS.sub("0", _NO_WORD.sub("", folded)))
-
-
-def _capitalised(text: str, plain: str) -> list[str]:
-    """The words of the undisguised text, with the capitals that they had."""
-    if text.lower() == plain:
-        return text.split()
-    written, words = text.split(), plain.split()
-    if len(written) != len(words):
-        return words
-    return list(map(_cased_like, written, words))
-
-
-def _cased_like(written: str, word: str) -> str:
-    if written.isupper() and sum(map(str.isalpha, written)) > 1:
-        return word.upper()
-    first = next(filter(str.isalnum, written), "")
-    return word.capitalize() if first.isupper() else word
 
 
 def _without_names(words: list[str]) -> list[str]:
@@ -148,7 +132,7 @@ def _name_runs(words: list[str]) -> list[list[int]]:
 def _is_name(word: str) -> bool:
     if word.isupper() or len(word) > 24 or _JOINED.search(word):
         return False
-    return _NO_WORD.sub("", fold(word)) not in PIVOTS
+    return _NO_WORD.sub("", skeleton_of(plain_letters(word))) not in PIVOTS
 
 
 def _opens_sentence(words: list[str], at: int) -> bool:
