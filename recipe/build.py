@@ -16,7 +16,8 @@ from recipe.sources import Row, training_rows
 
 def build(rows: Sequence[Row], progress: bool = False) -> FastModel:
     posts, weights = [row.post for row in rows], [row.weight for row in rows]
-    return train_weighted(posts, weights, Training(progress=progress))
+    # More freedom for rare features keeps the large languages from drowning out the small ones.
+    return train_weighted(posts, weights, Training(options={"rarity": "2"}, progress=progress))
 
 
 def main() -> None:

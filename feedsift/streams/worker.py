@@ -140,7 +140,7 @@ class Worker:
     async def _score(self, chunks: list[Chunk], budget_s: float) -> Outputs:
         pipeline, shape = self._live.pipeline, self._shapes[chunks[0].topic]
         route = partial(self._router.route_together, pipeline, chunks, shape, budget_s)
-        if pipeline.bundle.deep or pipeline.bundle.fast.device != "cpu":
+        if pipeline.bundle.deep:
             return await asyncio.to_thread(route)
         return route()  # a few milliseconds at most
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from feedsift.models.fast.features import Tables
+from feedsift.models.fast.features import Extractor
 from feedsift.models.fast.kernels import Floats
 from feedsift.models.fast.reading import as_matrix, highest_of_each, listings, stacked
 from feedsift.models.interface import Contexts
@@ -38,14 +38,14 @@ class Lessons:
     folds: NDArray[np.int64]  # which of them are held out together; NEVER_HELD_OUT for the rest
     contextual: bool
 
-    def widest_windows(self, tables: Tables) -> Examples:
-        matrix = _choose(tables, self.texts, self.contexts, self.contextual, None)
+    def widest_windows(self, extractor: Extractor) -> Examples:
+        matrix = _choose(extractor, self.texts, self.contexts, self.contextual, None)
         return Examples(matrix, np.arange(len(self.texts)), self.weights)
 
-    def logits(self, tables: Tables, weights: Floats, posts: NDArray[np.int64]) -> Floats:
+    def logits(self, extractor: Extractor, weights: Floats, posts: NDArray[np.int64]) -> Floats:
         texts = [self.texts[post] for post in posts]
         contexts = [self.contexts[post] for post in posts]
-        logits: Floats = _choose(tables, texts, contexts, self.contextual, weights) @ weights
+        logits: Floats = _choose(extractor, texts, contexts, self.contextual, weights) @ weights
         return logits
 
 
@@ -61,8 +61,12 @@ class LongPosts:
     weights: Floats
 
     @classmethod
-    def of(cls, lessons: Lessons, tables: Tables, random: np.random.Generator, pad: bool) -> Self:
-        owners = [part.owners for part in listings(tables, lessons.texts, None, contextual=False)]
+    def of(
+        cls, lessons: Lessons, extractor: Extractor, random: np.random.Generator, pad: bool
+    ) -> Self:
+        owners = [
+            part.owners for part in listings(extractor, lessons.texts, None, contextual=False)
+        ]
         long = np.flatnonzero(np.bincount(np.concatenate(owners)) > 1)
         texts = [lessons.texts[post] for post in long.tolist()]
         padded = _sample(lessons.truth, random) if pad else long[:0]
@@ -73,8 +77,10 @@ class LongPosts:
         weights = np.append(lessons.weights[long], share * lessons.weights[padded])
         return cls(texts, np.append(long, padded), weights)
 
-    def highest_windows(self, tables: Tables, weights: Floats) -> Examples:
-        return Examples(_choose(tables, self.texts, None, False, weights), self.posts, self.weights)
+    def highest_windows(self, extractor: Extractor, weights: Floats) -> Examples:
+        return Examples(
+            _choose(extractor, self.texts, None, False, weights), self.posts, self.weights
+        )
 
 
 def together(first: Examples, rounds: Sequence[Examples]) -> Examples:
@@ -86,7 +92,7 @@ def together(first: Examples, rounds: Sequence[Examples]) -> Examples:
 
 
 def _choose(
-    tables: Tables,
+    extractor: Extractor,
     texts: Sequence[str],
     contexts: Contexts,
     contextual: bool,
@@ -94,7 +100,7 @@ def _choose(
 ) -> csr_array:
     """One window of each text: the highest under `weights`, or without them the widest."""
     parts = []
-    for listing in listings(tables, texts, contexts, contextual):
+    for listing in listings(extractor, texts, contexts, contextual):
         matrix = as_matrix(listing)
         merit = np.diff(listing.ends).astype(np.float32) if weights is None else matrix @ weights
         parts.append(matrix[highest_of_each(merit, listing.owners)])

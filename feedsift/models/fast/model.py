@@ -1,5 +1,6 @@
 """The fast model as it is served."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,24 +12,28 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from feedsift.models.fast import kernels, saved
-from feedsift.models.fast.characters import character_table
-from feedsift.models.fast.features import ROWS, Tables
-from feedsift.models.fast.hashing import Lookup
+from feedsift.models.fast.features import ROWS, TEXT_AT, WORDS_AT, Extractor
 from feedsift.models.fast.kernels import Floats
 from feedsift.models.fast.reading import as_matrix, chunks, listings, stacked
 from feedsift.models.fast.reasons import MOST_AGAINST, MOST_FOR
 from feedsift.models.fast.totals import LANES
 from feedsift.models.interface import CONTEXTUAL, Contexts, Files, Scores
 from feedsift.settings import Device
+from feedsift.text.hashing import Lookup
+from feedsift.text.tables import tables_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-    from feedsift.models.fast.network import FastNetwork
-
 _DIMENSIONS = 128
 _LARGEST_STEP = np.iinfo(np.int16).max
 _FAINTEST_REASON = 0.01
+
+# Hashing gives any text the commonest tenth of the n-gram rows a tenth of the time. Languages
+# that were trained on meet them far more often.
+_COMMONEST, _LEAST_COMMON = 0.1, 0.3
+_JUDGED = (16, 500)  # characters: fewer say nothing of a post's language, and more add nothing
+_NOT_WORDS = re.compile(r"(?<![!-~])(?=[!-~]*?[./@#0-9]\w)[!-~]+")  # links, tags and numbers
 
 
 class SpanStruct(msgspec.Struct, gc=False):
@@ -49,6 +54,7 @@ class FastModel:
     """
 
     architecture: ClassVar[str] = "fast"
+    device: ClassVar[str] = "cpu"  # a post's features take longer to send to a GPU than to add up
 
     detectors: tuple[str, ...]
     steps: NDArray[np.int16]  # a row for each feature, a column for each detector
@@ -57,7 +63,8 @@ class FastModel:
     seen: NDArray[np.uint8]  # for each feature, the bit length of how many posts trained it
     lexicon: Lookup
     vocabulary: Lookup
-    device: str = "cpu"
+    short_grams: bool = True
+    split_windows: bool = True
 
     @classmethod
     def blank(cls, lexicon: Lookup, vocabulary: Lookup) -> Self:
@@ -72,8 +79,9 @@ class FastModel:
         return weights
 
     @cached_property
-    def tables(self) -> Tables:
-        return Tables(character_table(), self.lexicon, self.vocabulary)
+    def extractor(self) -> Extractor:
+        tables = tables_of(self.lexicon, self.vocabulary)
+        return Extractor(tables, self.short_grams, self.split_windows)
 
     @cached_property
     def _planes(self) -> tuple[NDArray[np.int16], NDArray[np.bool_]]:
@@ -89,19 +97,11 @@ class FastModel:
             contextual[plane, lane] = name in CONTEXTUAL
         return planes, contextual
 
-    @cached_property
-    def _network(self) -> "FastNetwork":
-        from feedsift.models.fast.network import FastNetwork
-
-        return FastNetwork(self.weights, self.bias).to(self.device)
-
     def logits(self, texts: Sequence[str], contexts: Contexts = None) -> Floats:
-        if self.device != "cpu":
-            return self._network.logits(self.tables, self.detectors, texts, contexts)
         planes, contextual = self._planes
         sums = np.empty((len(texts), len(planes), LANES), np.float32)
         for part, posts, room in chunks(texts, contexts):
-            kernels.score(posts, self.tables, room, planes, contextual, sums[part])
+            kernels.score(posts, self.extractor, room, planes, contextual, sums[part])
         by_detector = sums.reshape(len(texts), contextual.size)[:, : len(self.detectors)]
         logits: Floats = by_detector * self.scale + self.bias
         return logits
@@ -121,7 +121,9 @@ class FastModel:
         for part, posts, room in chunks(texts, contexts):
             shares = np.empty(len(room.cuts), np.float32)
             weights = self._planes
-            kernels.explain(posts, self.tables, room, *weights, columns[part], shares, found[part])
+            kernels.explain(
+                posts, self.extractor, room, *weights, columns[part], shares, found[part]
+            )
         return self._spans(texts, columns, found)
 
     def _spans(
@@ -146,7 +148,7 @@ class FastModel:
         """A random projection of each whole text's features, with the rare ones counting most."""
         dense = np.zeros((len(texts), _DIMENSIONS), np.float32)
         commonest = np.float32(self.seen.max() + 2)
-        for rows, values, ends, owners in listings(self.tables, texts, None, contextual=True):
+        for rows, values, ends, owners in listings(self.extractor, texts, None, contextual=True):
             signed = values * (commonest - self.seen[rows]) * (1 - 2 * (rows // _DIMENSIONS % 2))
             cells = np.repeat(owners - owners[0], np.diff(ends)) * _DIMENSIONS + rows % _DIMENSIONS
             summed = np.bincount(cells, signed, len(owners) * _DIMENSIONS)
@@ -154,11 +156,28 @@ class FastModel:
         dense /= np.linalg.norm(dense, axis=1, keepdims=True).clip(1e-9)
         return dense
 
+    @cached_property
+    def _common_grams(self) -> NDArray[np.bool_]:
+        common, grams = np.zeros(ROWS, np.bool_), self.seen[TEXT_AT:WORDS_AT]
+        common[TEXT_AT:WORDS_AT] = grams > np.quantile(grams, 1 - _COMMONEST)
+        return common
+
+    def unfamiliar(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """Which posts are in wording that training hardly met, such as another language."""
+        wording = [_NOT_WORDS.sub("", text[: _JUDGED[1]]) for text in texts]
+        found = np.zeros(len(texts), np.bool_)
+        for rows, _, ends, owners in listings(self.extractor, wording, None, contextual=True):
+            posts = np.repeat(np.arange(len(owners)), np.diff(ends))
+            grams = np.bincount(posts, (rows >= TEXT_AT) & (rows < WORDS_AT))
+            common = np.bincount(posts, self._common_grams[rows])
+            found[owners] = (grams >= _JUDGED[0]) & (common < _LEAST_COMMON * grams)
+        return found
+
     def design(
         self, texts: Sequence[str], contexts: Contexts = None, detector: str | None = None
     ) -> tuple["csr_array", NDArray[np.int64]]:
         """The features of each window that `detector` scores, and each window's post."""
-        parts = list(listings(self.tables, texts, contexts, detector in CONTEXTUAL))
+        parts = list(listings(self.extractor, texts, contexts, detector in CONTEXTUAL))
         owners = np.concatenate([np.empty(0, np.int64), *(part.owners for part in parts)])
         return stacked([as_matrix(part) for part in parts]), owners
 
@@ -181,14 +200,12 @@ class FastModel:
         return replace(self, detectors=names, steps=steps, scale=scale, bias=bias)
 
     def files(self) -> Files:
-        return saved.write(self.detectors, {name: getattr(self, name) for name in saved.TENSORS})
+        card = saved.Card(saved.FEATURES, self.detectors, self.short_grams, self.split_windows)
+        return saved.write(card, {name: getattr(self, name) for name in saved.TENSORS})
 
 
 def load(files: Files, device: Device) -> FastModel:
-    """Only "cuda" uses the GPU: a post's features take longer to send than to add up."""
-    if device == "cuda":
-        from feedsift.models.devices import choose_device
-
-        choose_device(device)
-    detectors, tensors = saved.read(files)
-    return FastModel(detectors, device="cuda" if device == "cuda" else "cpu", **tensors)
+    card, tensors = saved.read(files)
+    return FastModel(
+        card.detectors, short_grams=card.short_grams, split_windows=card.split_windows, **tensors
+    )

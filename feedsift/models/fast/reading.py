@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feedsift.models.fast import kernels
-from feedsift.models.fast.compiled import code_points
-from feedsift.models.fast.features import ROWS, Tables
+from feedsift.models.fast.features import ROWS, Extractor
 from feedsift.models.fast.kernels import Listing, Posts, Room
 from feedsift.models.fast.tone import CONTEXT_READ
 from feedsift.models.interface import Contexts
+from feedsift.text.compiled import code_points
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -41,7 +41,7 @@ def chunks(texts: Sequence[str], contexts: Contexts) -> Iterator[tuple[slice, Po
 
 
 def listings(
-    tables: Tables, texts: Sequence[str], contexts: Contexts, contextual: bool
+    extractor: Extractor, texts: Sequence[str], contexts: Contexts, contextual: bool
 ) -> Iterator[Listing]:
     """Every window's features, a chunk of posts at a time. Owners count from the first text."""
     for part, posts, room in chunks(texts, contexts if contextual else None):
@@ -50,7 +50,7 @@ def listings(
         while listed < 0:
             ends, owners = np.empty(size // 8 + 1, np.int64), np.empty(size // 8, np.int64)
             full = Listing(np.empty(size, np.int32), np.empty(size, np.float32), ends, owners)
-            listed = kernels.list_features(posts, count, tables, room, contextual, full)
+            listed = kernels.list_features(posts, count, extractor, room, contextual, full)
             size *= 4
         used = slice(ends[listed])
         owners = owners[:listed] + part.start

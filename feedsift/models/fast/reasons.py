@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from feedsift.models.fast.characters import CODE, SPACE
-from feedsift.models.fast.compiled import Indices, step, trailing_zeros
 from feedsift.models.fast.features import TOKEN_ROWS, Scratch
-from feedsift.models.fast.windows import CONTACTS, GRAMS, SIGNS, TONE, WORDS, Ranges, value_of
+from feedsift.models.fast.windows import CONTACTS, GRAMS, SIGNS, TONE, WORDS, Ranges, Span, value_of
+from feedsift.text.characters import CODE, SPACE
+from feedsift.text.compiled import Indices, step, trailing_zeros
 
 Floats = NDArray[np.float32]
 
@@ -29,21 +29,20 @@ def _sum(weights: NDArray[np.int16], rows: Indices, start: int, end: int) -> int
 def _share_signs(
     scratch: Scratch,
     weights: NDArray[np.int16],
-    first: int,
-    end: int,
-    pairs: tuple[int, int],
+    span: Span,
+    pairs: Span,
     shares: Floats,
 ) -> None:
     """A pair's weight goes half to the first token that gave each of its signs."""
     givers = scratch.keys  # the tokens' keys are no longer needed
     for sign in range(64):
         givers[sign] = -1
-    for token in range(end - 1, first - 1, -1):
-        signs = scratch.signs[token]
+    for token in range(span[3] - 1, span[0] - 1, -1):
+        signs = 0 if span[1] <= token < span[2] else scratch.signs[token]
         while signs:
             givers[trailing_zeros(signs)] = token
             signs &= signs - 1
-    value = value_of(SIGNS, pairs[0], pairs[1])
+    value = value_of(SIGNS, pairs)
     for at in range(pairs[0], pairs[1]):
         row = scratch.rows[at]
         one, other = givers[row >> 6], givers[row & 63]
@@ -56,16 +55,16 @@ def _share_signs(
 def share_out(
     scratch: Scratch,
     weights: NDArray[np.int16],
-    first: int,
-    end: int,
+    span: Span,
     ranges: Ranges,
-    tone: tuple[int, int],
+    tone: Span,
     shares: Floats,
 ) -> None:
     """Leave in `shares[token]` what each token of a window added to its sum."""
+    first, gap, after, end = span
     rows, starts, contacts = scratch.rows, scratch.starts, scratch.contacts
-    gram_value, word_value = value_of(GRAMS, *ranges[GRAMS]), value_of(WORDS, *ranges[WORDS])
-    contact_value, tone_value = value_of(CONTACTS, *ranges[CONTACTS]), value_of(TONE, *tone)
+    gram_value, word_value = value_of(GRAMS, ranges[GRAMS]), value_of(WORDS, ranges[WORDS])
+    contact_value, tone_value = value_of(CONTACTS, ranges[CONTACTS]), value_of(TONE, tone)
     contacts_at = ranges[CONTACTS][0] - contacts[first]
     for token in range(first, end):
         share = gram_value * _sum(weights, rows, starts[token] - 1, starts[token + 1] - 1)
@@ -75,8 +74,8 @@ def share_out(
         share += contact_value * _sum(weights, rows, *own)
         if tone[1] > tone[0]:
             share += tone_value * weights[rows[tone[0] + token]]
-        shares[token] = share
-    _share_signs(scratch, weights, first, end, ranges[SIGNS], shares)
+        shares[token] = 0 if gap <= token < after else share
+    _share_signs(scratch, weights, span, ranges[SIGNS], shares)
 
 
 @step
@@ -133,5 +132,6 @@ def gather_spans(
         if weight:
             last = scratch.starts[cuts[close]] - 1
             last -= scratch.cells[last] & SPACE != 0
-            spans[span, 0] = scratch.origin[scratch.starts[cuts[opening]]]
-            spans[span, 1], spans[span, 2] = scratch.origin[last] + 1, weight
+            one, other = scratch.origin[scratch.starts[cuts[opening]]], scratch.origin[last]
+            spans[span, 0], spans[span, 1] = min(one, other), max(one, other) + 1  # if reversed
+            spans[span, 2] = weight

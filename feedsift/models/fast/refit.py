@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from feedsift.models.fast.compiled import kernel
 from feedsift.models.fast.model import FastModel
 from feedsift.models.interface import Contexts
+from feedsift.text.compiled import kernel
 
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]

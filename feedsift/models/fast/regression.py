@@ -1,23 +1,24 @@
 """Logistic regression, with a prior that says how freely each feature's weight may move."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from torch.nn.functional import softplus
+from threadpoolctl import threadpool_limits
 
 from feedsift.models.fast.features import CONTACTS_AT, ROWS, TEXT_AT
 from feedsift.models.fast.kernels import Floats
-from feedsift.models.fast.network import FastNetwork, Features
+from feedsift.text.compiled import kernel
 
 _CONTACT_FREEDOM = 0.5  # a scam's domain rarely comes back, so it must not take the credit
-_SIGN_FREEDOM = 0.45  # more would fit unseen sources a little better, and known ones worse
-_SETTLED = 1e-4  # torch stops once a step changes the loss, or else every weight, by less
+_SIGN_FREEDOM = 0.6  # more would fit unseen sources a little better, and known ones worse
+_SETTLED = 1e-6  # it stops once a step gains less than this share of the loss
+_HISTORY = 5  # the steps that L-BFGS remembers; more cost more time than they save
 
 
 class Line(NamedTuple):
@@ -34,15 +35,15 @@ class Regression:
 
     base: Line
     firmness: Floats | None
-    device: torch.device
     passes: int
+    rarity: float  # the power of IDF in a feature's freedom
 
     def fit(
         self, matrix: csr_array, truth: NDArray[np.bool_], costs: Floats, dropouts: Sequence[float]
     ) -> Line:
         """The mean of a fit for each dropout. Each minimises every row's log-loss times its cost,
         plus half the squared scaled change."""
-        freedom = _freedom(matrix, truth)
+        freedom = _freedom(matrix, truth, self.rarity)
         if self.firmness is not None:
             freedom /= self.firmness
         used = np.flatnonzero(np.bincount(matrix.indices, minlength=ROWS))
@@ -64,65 +65,68 @@ class Regression:
         costs: Floats,
         dropout: float,
     ) -> Line:
-        network = FastNetwork(np.zeros((matrix.shape[1], 1), np.float32), np.zeros(1, np.float32))
-        network.to(self.device).bias.requires_grad_(self.firmness is None)
-        features = Features(matrix, self.device)
-        noise = matrix.power(2) * (dropout / (1 - dropout))
-        noise.eliminate_zeros()
-        variances = Features(noise, self.device)
-        offset, target, cost = (
-            torch.tensor(column, dtype=torch.float32, device=self.device)
-            for column in (offsets, truth, costs)
-        )
-        optimiser = torch.optim.LBFGS(
-            network.parameters(),
-            max_iter=self.passes,
-            history_size=10,
-            tolerance_change=_SETTLED,
-            line_search_fn="strong_wolfe",
-        )
+        starts, features = matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32)
+        rows = starts, features, matrix.data, truth, costs.astype(np.float32)
 
-        def objective() -> torch.Tensor:
-            optimiser.zero_grad()
-            logits = network(features)[:, 0] + offset
-            variance = variances.times(network.weights.square())[:, 0]
-            loss = cost @ _expected_loss(logits, variance, target)
-            loss = loss + sum(part.square().sum() for part in network.parameters()) / 2
-            loss.backward()
-            return loss
+        def objective(point: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+            both = np.zeros((len(point), 2), np.float32)
+            both[:, 0] = point
+            loss = _loss(*rows, offsets, dropout / (1 - dropout), both)
+            both[-1, 1] *= self.firmness is None  # going on from a model, its bias stays
+            return loss + float(point @ point) / 2, point + both[:, 1]
 
-        with _one_thread():
-            optimiser.step(objective)
-        return Line(network.weights.detach().cpu().numpy()[:, 0], network.bias.item())
+        options = {"maxiter": self.passes, "maxcor": _HISTORY, "ftol": _SETTLED}
+        with threadpool_limits(1):  # more gain little, and change the last digits
+            start = np.zeros(matrix.shape[1] + 1)
+            point = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+        return Line(point[:-1].astype(np.float32), float(point[-1]))
 
 
-def _expected_loss(
-    logits: torch.Tensor, variances: torch.Tensor, truth: torch.Tensor
-) -> torch.Tensor:
-    """The mean log-loss if features were dropped at random, with no sampling: the log-odds are
-    then about normal (Wang and Manning, 2013). So no post may rest on a few telling words."""
-    spread = torch.sqrt(1 + torch.pi / 8 * variances)
-    return spread * softplus(logits / spread) - truth * logits
+@kernel
+def _loss(
+    starts: NDArray[np.uint64],
+    features: NDArray[np.uint32],
+    values: Floats,
+    truth: NDArray[np.bool_],
+    costs: Floats,
+    offsets: Floats,
+    noise: float,
+    both: Floats,
+) -> float:
+    """The log-loss if features were dropped at random, with no sampling: the log-odds are then
+    about normal (Wang and Manning, 2013). So no post may rest on a few telling words.
+
+    `both` has each weight, the bias last, and gets its gradient beside it in one cache line.
+    """
+    total = 0.0
+    for row in range(len(truth)):
+        weighed = squared = np.float32(0)
+        for at in range(starts[row], starts[row + 1]):
+            term = values[at] * both[features[at], 0]
+            weighed, squared = weighed + term, squared + term * term
+        logit = float(weighed) + offsets[row] + both[-1, 0]
+        spread = math.sqrt(1 + math.pi / 8 * noise * squared)
+        flattened = logit / spread
+        softplus = max(flattened, 0) + math.log1p(math.exp(-abs(flattened)))
+        chance = math.exp(flattened - softplus)
+        total += costs[row] * (spread * softplus - truth[row] * logit)
+        by_logit = np.float32(costs[row] * (chance - truth[row]))
+        by_spread = costs[row] * (softplus - flattened * chance)
+        by_term = np.float32(by_spread * math.pi / 8 * noise / spread)
+        both[-1, 1] += by_logit
+        for at in range(starts[row], starts[row + 1]):
+            value, feature = values[at], features[at]
+            both[feature, 1] += value * (by_logit + by_term * value * both[feature, 0])
+    return total
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """More gain little here, spin when the machine is busy, and change the last digits."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
-def _freedom(matrix: csr_array, truth: NDArray[np.bool_]) -> Floats:
+def _freedom(matrix: csr_array, truth: NDArray[np.bool_], power: float) -> Floats:
     """Rare features move most (IDF), and so do those that occur mostly with one answer
     (the naive Bayes ratio of Wang and Manning, 2012)."""
     in_yes = np.repeat(truth, np.diff(matrix.indptr))
     yes = np.bincount(matrix.indices[in_yes], minlength=ROWS)
     no = np.bincount(matrix.indices, minlength=ROWS) - yes
-    rarity = np.log((len(truth) + 1) / (yes + no + 1)) + 1
+    rarity = (np.log((len(truth) + 1) / (yes + no + 1)) + 1) ** power
     rarity /= np.sqrt(np.average(rarity**2, weights=yes + no + 1e-9))
     rarity[:CONTACTS_AT], rarity[CONTACTS_AT:TEXT_AT] = _SIGN_FREEDOM, _CONTACT_FREEDOM
     used = np.count_nonzero(yes + no)

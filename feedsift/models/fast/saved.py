@@ -8,44 +8,55 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from feedsift.errors import FeedsiftError
-from feedsift.models.fast.features import ROWS
-from feedsift.models.fast.kernels import FEATURE_VERSION
+from feedsift.models.fast.features import GRAM_BITS, ROWS, TEXT_AT, WORD_BITS
 from feedsift.models.interface import Files
 from feedsift.schema import DETECTOR_NAME
 
 Tensors = dict[str, Any]
 
 FORMAT = 1
+FEATURES = 5  # raise it with any change to what a post's features are, and migrate the last
 TENSORS = ("steps", "scale", "bias", "seen", "lexicon", "vocabulary")
 _CARD, _WEIGHTS = "config.json", "weights.safetensors"
 
 
-class _Card(msgspec.Struct):
+class Card(msgspec.Struct):
     features: int
     detectors: tuple[Annotated[str, msgspec.Meta(pattern=DETECTOR_NAME)], ...]
+    short_grams: bool = False
+    split_windows: bool = False
     format: int = FORMAT
 
 
-def write(detectors: tuple[str, ...], tensors: Tensors) -> Files:
-    card = msgspec.json.encode(_Card(FEATURE_VERSION, detectors))
-    return {_CARD: card + b"\n", _WEIGHTS: safetensors.numpy.save(tensors)}
+def write(card: Card, tensors: Tensors) -> Files:
+    return {_CARD: msgspec.json.encode(card) + b"\n", _WEIGHTS: safetensors.numpy.save(tensors)}
 
 
-def read(files: Files) -> tuple[tuple[str, ...], Tensors]:
+def read(files: Files) -> tuple[Card, Tensors]:
     try:
-        card = msgspec.json.decode(files[_CARD], type=_Card)
-        if (card.format, card.features) != (FORMAT, FEATURE_VERSION):
+        card = msgspec.json.decode(files[_CARD], type=Card)
+        if card.format != FORMAT or card.features not in (4, FEATURES):
             raise FeedsiftError(
                 f"the fast model has format {card.format} and features {card.features}, and this "
-                f"feedsift reads format {FORMAT} and features {FEATURE_VERSION}; use the "
+                f"feedsift reads format {FORMAT} and features 4 to {FEATURES}; use the "
                 "feedsift that trained it, or train it again"
             )
         stored = safetensors.numpy.load(files[_WEIGHTS])
         tensors = {name: stored[name] for name in TENSORS}
+        if card.features == 4:
+            tensors |= {name: _widened(tensors[name]) for name in ("steps", "seen")}
     except (KeyError, ValueError, safetensors.SafetensorError) as error:
         raise FeedsiftError(f"the fast model is damaged: {error}") from error
     _check(tensors, len(card.detectors))
-    return card.detectors, tensors
+    return card, tensors
+
+
+def _widened(table: NDArray[Any]) -> NDArray[Any]:
+    """Version 4 had 17 bits for n-grams and 18 for words. A row is the high bits of a hash, so a
+    feature keeps its weight if each row is repeated."""
+    fixed, grams, words = np.split(np.atleast_1d(table), [TEXT_AT, TEXT_AT + (1 << 17)])
+    repeated = grams.repeat(1 << GRAM_BITS - 17, axis=0), words.repeat(1 << WORD_BITS - 18, axis=0)
+    return np.concatenate([fixed, *repeated])
 
 
 def _check(tensors: Tensors, detectors: int) -> None:

@@ -6,7 +6,8 @@ that words do not: a bank, a threat and an unknown link mean the same in any wor
 
 import numpy as np
 
-from feedsift.models.fast.compiled import Indices, leading_zeros, step, trailing_zeros
+from feedsift.text.compiled import Indices, leading_zeros, step, trailing_zeros
+from feedsift.text.hashing import Lookup, look_up
 
 (
     NO_LINK,
@@ -32,10 +33,16 @@ from feedsift.models.fast.compiled import Indices, leading_zeros, step, trailing
     CLOCK,
 ) = (1 << bit for bit in range(21))
 FIRST_WORD_SIGN = 21  # the bits from here on are the lists of words.toml, in their order
-SIGNS = 63
+SIGNS = 64
 SIGN_ROWS = 64 * 64
 MOST_SIGNS = 20  # of a window; more would cost time and tell nothing
 MOST_PAIRS = MOST_SIGNS * (MOST_SIGNS + 1) // 2
+
+
+@step
+def listed_sign(lexicon: Lookup, key: int) -> int:
+    """The sign of the list that has this key, or 0."""
+    return (1 << look_up(lexicon, key)) & ~1
 
 
 @step

@@ -4,11 +4,11 @@ The same word means different things in a reply, a remark and a headline, so eac
 second row that depends on the post's register.
 """
 
-from feedsift.models.fast.characters import ALNUM, CODE, Cells
-from feedsift.models.fast.compiled import Indices, glue, leading_zeros, step
-from feedsift.models.fast.features import Extent, Scratch, Tables, extract, text_row
-from feedsift.models.fast.hashing import CONTEXT, TONE, mix, pair
-from feedsift.models.fast.windows import Ranges
+from feedsift.models.fast.features import Extent, Extractor, Scratch, extract, text_row
+from feedsift.models.fast.windows import Ranges, unbroken
+from feedsift.text.characters import ALNUM, CODE, Cells
+from feedsift.text.compiled import Indices, glue, leading_zeros, step
+from feedsift.text.hashing import CONTEXT, TONE, mix, pair
 
 CONTEXT_READ = 160  # characters, from the end of the last turn
 _REMARK, _HEADLINE, _REPLY, _ADDRESSED_REPLY = range(4)
@@ -17,11 +17,11 @@ _AT = ord("@")
 
 
 @glue
-def read_context(codes: Cells, tables: Tables, scratch: Scratch, rows: Indices) -> int:
+def read_context(codes: Cells, extractor: Extractor, scratch: Scratch, rows: Indices) -> int:
     """Write a row for each token of the last turn. It uses up `scratch`, so it comes first."""
     if not len(codes):
         return 0
-    tokens = min(extract(codes, tables, scratch).tokens, len(rows))
+    tokens = min(extract(codes, extractor, scratch).tokens, len(rows))
     for token in range(tokens):
         rows[token] = text_row(pair(CONTEXT, scratch.keys[token]))
     return tokens
@@ -62,4 +62,4 @@ def describe_tone(
             rows[end] = text_row(pair(mix(TONE, ~kind), key))
             rows[end + 1] = text_row(pair(mix(register, ~kind), key))
             end += 2
-    return (start, context_at), (context_at, outline_at), (outline_at, end)
+    return unbroken(start, context_at), unbroken(context_at, outline_at), unbroken(outline_at, end)

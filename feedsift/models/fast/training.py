@@ -12,7 +12,6 @@ from rich.progress import track
 
 from feedsift.errors import FeedsiftError
 from feedsift.models.calibration import fit_platt
-from feedsift.models.devices import choose_device
 from feedsift.models.fast.examples import (
     FOLDS,
     NEVER_HELD_OUT,
@@ -26,12 +25,13 @@ from feedsift.models.fast.kernels import Floats
 from feedsift.models.fast.lexicon import build_lexicon
 from feedsift.models.fast.model import FastModel
 from feedsift.models.fast.regression import Line, Regression
-from feedsift.models.fast.spacing import build_vocabulary
 from feedsift.models.interface import CONTEXTUAL, Training
 from feedsift.models.labelled import label_matrix, validation_folds
 from feedsift.models.options import with_changes
 from feedsift.models.self_training import is_guessed
 from feedsift.schema import LabelledPost
+from feedsift.text import fold
+from feedsift.text.spacing import build_vocabulary
 
 _PASSES = 120
 _ROUNDS = 2  # of choosing long posts' highest windows and fitting again
@@ -43,6 +43,7 @@ _ENOUGH_VALIDATED = 300  # posts of the rarer answer; further folds would add li
 class Options(msgspec.Struct, frozen=True):
     c: Annotated[float, msgspec.Meta(ge=0, le=1e4)] = 0.0  # 0: chosen on held-out posts
     dropout: Annotated[float, msgspec.Meta(ge=0, le=0.95)] = 0.67
+    rarity: Annotated[float, msgspec.Meta(ge=0, le=4)] = 1.0
     padding: bool = True
 
 
@@ -53,7 +54,9 @@ def train_weighted(
     options = with_changes(Options(), training.options)
     model = cast(FastModel | None, training.start)
     if model is None:
-        model = FastModel.blank(build_lexicon(), build_vocabulary(post["text"] for post in posts))
+        model = FastModel.blank(
+            build_lexicon(), build_vocabulary(fold(post["text"]) for post in posts)
+        )
     wanted = _lessons(posts, np.asarray(weights, np.float32), model.detectors, training.seed)
     seen = np.zeros(ROWS, np.int64)
     console = Console(stderr=True)
@@ -119,12 +122,13 @@ class _Detector:
         # The more posts a feature was learned from, the less a few new ones should move it.
         goes_on = self.name in self.model.detectors
         firmness = np.sqrt(1 + 2 ** self.model.seen.astype(np.float32) / 8) if goes_on else None
-        device, passes = choose_device(self.training.device), self.training.epochs or _PASSES
-        self._regression = Regression(_line_of(self.model, self.name), firmness, device, passes)
+        passes = self.training.epochs or _PASSES
+        rarity = 1.0 if self.lessons.contextual else self.options.rarity
+        self._regression = Regression(_line_of(self.model, self.name), firmness, passes, rarity)
 
     def train(self) -> tuple[Line, NDArray[np.int64]]:
         """The calibrated weights, and how many posts had each feature."""
-        first = self.lessons.widest_windows(self.model.tables)
+        first = self.lessons.widest_windows(self.model.extractor)
         counts = np.bincount(first.matrix.indices, minlength=ROWS)
         examples = first if self.lessons.contextual else self._with_long_posts(first)
         cs = (self.options.c,) if self.options.c else _CS
@@ -144,6 +148,7 @@ class _Detector:
         matrix, posts, weights = examples
         if kept is not None:
             rows = kept[posts]
+            c /= rows.mean()  # so that its scores spread as widely as those of a fit to all
             matrix, posts, weights = matrix[rows], posts[rows], weights[rows]
         # Dropout ranks the hardest posts better, and a plain fit those that one word decides.
         # Their mean does as well as the better of them on both. Tone gains nothing from it.
@@ -152,11 +157,11 @@ class _Detector:
 
     def _with_long_posts(self, first: Examples) -> Examples:
         random = np.random.default_rng(self.training.seed)
-        long = LongPosts.of(self.lessons, self.model.tables, random, self.options.padding)
+        long = LongPosts.of(self.lessons, self.model.extractor, random, self.options.padding)
         examples, rounds = first, []
         for _ in range(_ROUNDS if long.texts else 0):
             line = self._fit(examples, self.options.c or _CS[1])
-            rounds.append(long.highest_windows(self.model.tables, line.weights))
+            rounds.append(long.highest_windows(self.model.extractor, line.weights))
             examples = together(first, rounds)
         return examples
 
@@ -164,11 +169,11 @@ class _Detector:
         """The log-loss on held-out posts once calibrated; then `c`, the slope and the intercept."""
         truth, folds = self.lessons.truth, self.lessons.folds
         logits = np.zeros(len(folds))
-        for fold in range(FOLDS):
-            held = np.flatnonzero(folds == fold)
-            line = self._fit(examples, c, folds != fold)
-            logits[held] = self.lessons.logits(self.model.tables, line.weights, held) + line.bias
-            done = folds <= fold
+        for turn in range(FOLDS):
+            held = np.flatnonzero(folds == turn)
+            line = self._fit(examples, c, folds != turn)
+            logits[held] = self.lessons.logits(self.model.extractor, line.weights, held) + line.bias
+            done = folds <= turn
             if min(truth[done].sum(), (~truth[done]).sum()) >= _ENOUGH_VALIDATED:
                 break
         truth, logits, weights = truth[done], logits[done], self.lessons.weights[done]

@@ -1,21 +1,23 @@
 """The parts of a post that are scored by themselves, so that padding cannot hide a scam.
 
 A short post is one window. A long one is cut into blocks at the ends of its sentences; its
-windows are each opening and each close, and runs of blocks that slide over the middle. A window
-is scored as if it were a post, so a scam is not marked down for what surrounds it.
+windows are each opening and each close, runs of blocks that slide over the middle, and an opening
+joined to a close. A window is scored as if it were a post, so a scam is not marked down for what
+surrounds it, or for what is put in its middle.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from feedsift.models.fast.characters import CODE, SPACE
-from feedsift.models.fast.compiled import Indices, step
 from feedsift.models.fast.features import TOKEN_ROWS, Extent, Scratch
-from feedsift.models.fast.folding import is_thai
 from feedsift.models.fast.signs import list_pairs
+from feedsift.text.cells import is_thai
+from feedsift.text.characters import CODE, SPACE
+from feedsift.text.compiled import Indices, step
 
-Windows = NDArray[np.int64]  # for each: its first token, and the token after its last
-Ranges = tuple[tuple[int, int], ...]  # of `Scratch.rows`, one for each channel
+Span = tuple[int, int, int, int]  # a start, the start and end of a gap that is left out, an end
+Windows = NDArray[np.int64]  # a span of tokens for each
+Ranges = tuple[Span, ...]  # of `Scratch.rows`, one for each channel
 
 # Each channel is scaled to its own length, so that a link counts the same in a wordy post.
 GRAMS, WORDS, CONTACTS, SIGNS, TONE = range(5)  # then tone's context and outline
@@ -28,12 +30,13 @@ _ROOTS = 1 / np.sqrt(np.arange(1024).clip(1))  # a division costs as much as ten
 SHORT = 40
 NARROWEST, WIDEST = 8, 128
 _SHORTEST_BLOCK, _LONG_BLOCK, _LONGEST_BLOCK = 4, 14, 28
+_SPLITS = ((1, 1), (2, 1), (1, 2), (2, 2), (3, 3))  # blocks of the opening and of the close
 _FULL_STOPS = tuple(map(ord, ".!?۔।"))
 _FIRST_EMOJI = 0x1F300
 
 
 def windows_for(scratch: Scratch) -> Windows:
-    return np.empty((len(scratch.cells) + 2 * WIDEST, 2), np.int64)
+    return np.empty((len(scratch.cells) + 2 * WIDEST, 4), np.int64)
 
 
 @step
@@ -67,50 +70,86 @@ def _cut(scratch: Scratch, tokens: int, cuts: Indices) -> int:
 
 
 @step
-def _add(windows: Windows, count: int, first: int, end: int) -> int:
-    if not NARROWEST <= end - first <= WIDEST:
-        return count
-    windows[count, 0], windows[count, 1] = first, end
-    return count + 1
+def unbroken(start: int, end: int) -> Span:
+    return np.int64(start), np.int64(end), np.int64(end), np.int64(end)  # type: ignore[return-value]
 
 
 @step
-def list_windows(scratch: Scratch, tokens: int, cuts: Indices, windows: Windows) -> int:
+def size_of(span: Span) -> int:
+    return span[1] - span[0] + span[3] - span[2]
+
+
+@step
+def span_of(windows: Windows, window: int) -> Span:
+    return windows[window, 0], windows[window, 1], windows[window, 2], windows[window, 3]
+
+
+@step
+def _put(windows: Windows, window: int, span: Span) -> int:
+    windows[window, 0], windows[window, 1], windows[window, 2], windows[window, 3] = span
+    return window + 1
+
+
+@step
+def _add(windows: Windows, count: int, span: Span) -> int:
+    return _put(windows, count, span) if NARROWEST <= size_of(span) <= WIDEST else count
+
+
+@step
+def list_windows(
+    scratch: Scratch, tokens: int, split: bool, cuts: Indices, windows: Windows
+) -> int:
     """Returns how many windows there are, at least one."""
     if tokens <= SHORT:
-        windows[0, 0], windows[0, 1] = 0, tokens
-        return 1
+        return _put(windows, 0, unbroken(0, tokens))
     blocks = _cut(scratch, tokens, cuts)
-    count = _add(windows, 0, 0, tokens)
+    count = _add(windows, 0, unbroken(0, tokens))
     for block in range(1, blocks):
-        cut = int(cuts[block])
-        count = _add(windows, count, 0, cut)
-        count = _add(windows, count, cut, tokens)
+        count = _add(windows, count, unbroken(0, cuts[block]))
+        count = _add(windows, count, unbroken(cuts[block], tokens))
     if tokens > WIDEST:
         for width, stride in ((2, 1), (3, 1), (5, 2)):
             for block in range(1, blocks - width, stride):
-                count = _add(windows, count, cuts[block], cuts[block + width])
+                count = _add(windows, count, unbroken(cuts[block], cuts[block + width]))
+    for opening, close in _SPLITS:
+        if split and opening + close < blocks:
+            gap, after = int(cuts[opening]), int(cuts[blocks - close])
+            if 2 * (after - gap) >= tokens:  # less padding than that hides little
+                count = _add(windows, count, (0, gap, after, tokens))
     return count
 
 
 @step
-def describe(scratch: Scratch, extent: Extent, first: int, end: int) -> Ranges:
+def _rows_at(base: int, places: Indices, span: Span) -> Span:
+    first, gap, after, end = span
+    return base + places[first], base + places[gap], base + places[after], base + places[end]
+
+
+@step
+def describe(scratch: Scratch, extent: Extent, span: Span) -> Ranges:
     """Where a window's rows are. Its signs are written after the post's rows."""
+    first, gap, after, end = span
     signs = 0
-    for token in range(np.uint64(first), np.uint64(end)):  # unsigned, so that it is vectorised
+    for token in range(np.uint64(first), np.uint64(gap)):  # unsigned, so that it is vectorised
         signs |= scratch.signs[token]
-    pairs_end = list_pairs(signs, scratch.rows, extent.end)
-    contacts_at = extent.contacts_at
+    for token in range(np.uint64(after), np.uint64(end)):
+        signs |= scratch.signs[token]
+    words_at, each = extent.words_at, TOKEN_ROWS
     return (
-        (scratch.starts[first] - 1, scratch.starts[end] - 1),
-        (extent.words_at + TOKEN_ROWS * first, extent.words_at + TOKEN_ROWS * end),
-        (contacts_at + scratch.contacts[first], contacts_at + scratch.contacts[end]),
-        (extent.end, pairs_end),
+        _rows_at(-1, scratch.starts, span),
+        (
+            words_at + each * first,
+            words_at + each * gap,
+            words_at + each * after,
+            words_at + each * end,
+        ),
+        _rows_at(extent.contacts_at, scratch.contacts, span),
+        unbroken(extent.end, list_pairs(signs, scratch.rows, extent.end)),
     )
 
 
 @step
-def value_of(channel: int, start: int, end: int) -> float:
+def value_of(channel: int, span: Span) -> float:
     """What each feature of a channel's range counts for."""
-    count = end - start + _DAMPING[channel]
+    count = size_of(span) + _DAMPING[channel]
     return GAINS[channel] * (_ROOTS[count] if count < len(_ROOTS) else 1 / np.sqrt(count))  # type: ignore[no-any-return]

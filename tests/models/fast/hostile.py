@@ -2,13 +2,16 @@
 
 import random
 
-from feedsift.models.fast import fold, undisguise
+from feedsift.text import fold, read, undisguise
+from feedsift.text.domains import Domains
 from tests.models.fast.posts import starter
 
 PIECES = [
     *"ab1 0.-/@$:[](){}+*x\0\ud800\u200b\u0301ﬃ…เก中😀\U0010ffff",
     *("hxxp", "://", "www.", ".com", ".co.uk", "bit.ly", "web.app", "[.]", " (dot) ", "a b c d "),
     *("1.2.3.4", "07700900123", "paypal", "a.b.c.d", ". ", "verify your bank parcel won "),
+    *("\u202e", "\u202c", " . top", " dot ", "one two three ", "word.", "word_", "яα", "🇺", "한"),
+    *("*1*", "#", " - 1", "ab1" * 8, "\u0316\u0301", "a@", "一二三四"),
 ]
 
 
@@ -31,4 +34,6 @@ if __name__ == "__main__":
             assert 0 <= span.start < span.end <= len(text), ascii(text)
         matrix, _ = model.design([text], contexts, model.detectors[number % 3])
         matrix.check_format(full_check=True)
-        assert len(fold(text)) == len(undisguise(text))
+        assert fold(text).count(" ") == undisguise(text).count(" ")
+        assert all(read(text, literal=True).hosts())
+        assert Domains(["bit.ly"]).may_be_in([text]) in ([], [0])

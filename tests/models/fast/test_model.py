@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import safetensors.numpy
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,25 +14,10 @@ from benchmarks.disguises import harmless
 from feedsift.errors import FeedsiftError
 from feedsift.models.fast import load
 from feedsift.models.fast.features import ROWS, WORDS_AT
-from feedsift.models.fast.network import FastNetwork
 from tests.models.fast.hostile import PIECES, hostile_texts
 from tests.models.fast.posts import HONEST, SCAMS, starter
 
 TEXTS = [*SCAMS, *HONEST, f"{harmless(900, 'a')} {SCAMS[0]}", *hostile_texts(60)]
-CONTEXTS = [[*TEXTS[:place][-2:]] if place % 2 else None for place in range(len(TEXTS))]
-
-
-def test_the_torch_module_agrees_with_the_kernel():
-    model = starter()
-    network = FastNetwork(model.weights, model.bias)
-    found = network.logits(model.tables, model.detectors, TEXTS, CONTEXTS)
-    np.testing.assert_allclose(found, model.logits(TEXTS, CONTEXTS), atol=2e-3, rtol=1e-3)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_the_gpu_agrees_with_the_cpu():
-    found = load(starter().files(), "cuda").score(TEXTS, CONTEXTS)
-    np.testing.assert_allclose(found, starter().score(TEXTS, CONTEXTS), atol=1e-3)
 
 
 @settings(max_examples=30)
