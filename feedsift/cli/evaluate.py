@@ -134,9 +134,10 @@ def _score(
             position, reason = batch.rejected[0]
             raise FeedsiftError(f"post {start + position + 1} cannot be scored: {reason}")
         parts.append(pipeline.run(batch).scores)
-    served = Scored(str(model), bundle.version, bundle.detectors, np.concatenate(parts))
-    found: list[tuple[Scored, Model]] = [(served, bundle.deep or bundle.fast)]
     texts, contexts = [post["text"] for post in posts], [post.get("context") for post in posts]
+    unfamiliar = round(float(bundle.fast.unfamiliar(texts).mean()), 4)
+    served = Scored(str(model), bundle.version, bundle.detectors, np.concatenate(parts), unfamiliar)
+    found: list[tuple[Scored, Model]] = [(served, bundle.deep or bundle.fast)]
     for part in (bundle.fast, bundle.deep) if alone and bundle.deep else ():
         name, scores = f"{model} ({part.architecture} alone)", part.score(texts, contexts)
         found.append((Scored(name, bundle.version, part.detectors, scores), part))

@@ -33,6 +33,10 @@ def show_figures(summaries: list[Summary], wish: Wish) -> None:
             for line in (*_policy(figures), *_suggestion(detector, figures, wish)):
                 console.print(line, soft_wrap=True)
             console.print()
+        if summary["unfamiliar"] is not None:
+            share, name = _share(summary["unfamiliar"]), printable(summary["model"])
+            line = f"{share} of the posts are in text that {name} hardly knows.\n"
+            console.print(line, soft_wrap=True)
     console.print(_LEGEND)
 
 

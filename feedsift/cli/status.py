@@ -101,6 +101,7 @@ def _figures(found: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
         yield "Latency", f"p50 {latency['p50'] * 1000:,.0f} ms, p99 {latency['p99'] * 1000:,.0f} ms"
     if found["flag_rate"] is not None:
         yield "Last minute", f"{found['flag_rate']:.2%} flagged, {found['review_rate']:.2%} review"
+        yield "Unfamiliar", f"{found['unfamiliar_rate']:.0%} is in text that the model hardly knows"
     if pool := found["pool"]:
         size = f"{pool['posts']:,} posts in {pool['campaigns']:,} campaigns"
         yield "Pool", f"{size}; the oldest has waited {pool['oldest_seconds']:,.0f} s"

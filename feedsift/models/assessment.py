@@ -31,6 +31,7 @@ class Scored:
     version: str
     detectors: tuple[str, ...]
     scores: Scores
+    unfamiliar: float | None = None  # the share of the posts whose text its fast model hardly knows
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Assessment:
         """Each model after the first is also compared with the first that has its detector."""
         detectors, labels = label_matrix(self.posts)
         found: list[Summary] = [
-            {"model": model.name, "version": model.version, "detectors": {}} for model in models
+            {"model": m.name, "version": m.version, "unfamiliar": m.unfamiliar, "detectors": {}}
+            for m in models
         ]
         for name, answers in zip(detectors, labels.T, strict=True):
             baseline = None

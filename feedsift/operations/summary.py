@@ -27,6 +27,7 @@ def summary(overview: Overview) -> dict[str, Any]:
         "latency_seconds": {"p50": minute.latency_s(0.5), "p99": minute.latency_s(0.99)},
         "flag_rate": minute.of("flag") / minute.posts if minute.posts else None,
         "review_rate": minute.of("review") / minute.posts if minute.posts else None,
+        "unfamiliar_rate": round(minute.unfamiliar / minute.posts, 3) if minute.posts else None,
         "sources": sorted(sources, key=lambda each: each["posts"], reverse=True),
         "pool": msgspec.to_builtins(overview.pool),
         "dead_letters": overview.dead_letters,

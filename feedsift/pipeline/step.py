@@ -43,6 +43,8 @@ class Pipeline:
         """Load the compiled code and touch the weights. Raises if the model cannot score."""
         batch = decode([b'{"text": "warm up at example.com", "context": ["first"]}'], str)
         self.run(batch).encode(reasons=True)
+        self.bundle.fast.unfamiliar(batch.texts)
+        self._judge.rules.warm_up()
         if self.bundle.deep:
             self.bundle.deep.score(batch.texts, batch.contexts)
 

@@ -8,4 +8,5 @@ from feedsift.pipeline.step import Pipeline
 from feedsift.settings.policy import Policy
 
 if __name__ == "__main__":
-    Pipeline(load_bundle("starter", "cpu"), Policy()).warm_up()
+    with_rules = Policy(block_domains=frozenset({"example.com"}))
+    Pipeline(load_bundle("starter", "cpu"), with_rules).warm_up()

@@ -2,9 +2,11 @@
 
 from bisect import bisect_left
 from collections import Counter, deque
+from collections.abc import Sequence
 
 import numpy as np
 
+from feedsift.models.fast import FastModel
 from feedsift.pipeline.outputs import Outputs
 from feedsift.pipeline.policy import PASS
 from feedsift.pipeline.verdicts import Verdicts
@@ -21,6 +23,7 @@ from feedsift.transport.counts import (
 
 SHADOW = KINDS.index("shadow")
 SCORES_SEEN = 128  # of a larger batch, about this many stand for all in the histograms
+TEXTS_SEEN = 16  # of the latest batch, for each report: so many say if the model knows the text
 NAME_LENGTH = 64
 MINUTE_S = 60
 RATE_S = 5  # throughput is averaged over this long
@@ -31,6 +34,7 @@ class Tally:
         self._counts = Counts()
         self._histograms: dict[tuple[str, ...], np.ndarray] = {}
         self._history = deque([(now, Counts())])
+        self._latest: tuple[FastModel, Sequence[str]] | None = None
 
     def count(self, outputs: Outputs) -> None:
         self._counts.dead += len(outputs.records["dead"].values)
@@ -38,6 +42,8 @@ class Tally:
             if len(verdicts.batch):
                 self._count_sources(verdicts)
                 self._count_scores(verdicts)
+                texts = verdicts.batch.texts
+                self._latest = verdicts.bundle.fast, texts[:: 1 + len(texts) // TEXTS_SEEN]
 
     def delivered(self, records: int, seconds: float) -> None:
         """Kafka has the outputs of these records, this long after the oldest was written."""
@@ -45,6 +51,10 @@ class Tally:
         self._counts.latency_sum_s += records * max(seconds, 0)
 
     def report(self, now: float) -> Served:
+        if self._latest:
+            (model, texts), self._latest = self._latest, None
+            new = self._counts.posts - self._history[-1][1].posts
+            self._counts.unfamiliar += new * float(model.unfamiliar(texts).mean())
         histograms = self._histograms.items()
         scores = (dict(zip(names, table.tolist(), strict=True)) for names, table in histograms)
         total = Counts.total([self._counts, *(Counts(scores=each) for each in scores)])

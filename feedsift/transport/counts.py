@@ -22,6 +22,7 @@ class Counts(Struct):
     latency: list[int] = field(default_factory=lambda: [0] * (len(LATENCY_EDGES_S) + 1))
     latency_sum_s: float = 0
     dead: int = 0
+    unfamiliar: float = 0  # posts in text that the model hardly knows, estimated from a sample
 
     @classmethod
     def total(cls, several: Iterable[Self]) -> Self:
@@ -38,6 +39,7 @@ class Counts(Struct):
             _add(self.latency, other.latency, sign),
             self.latency_sum_s + sign * other.latency_sum_s,
             self.dead + sign * other.dead,
+            self.unfamiliar + sign * other.unfamiliar,
         )
 
     def minus(self, other: Self) -> Self:

@@ -22,6 +22,9 @@ class Dictated:
         words = [text.split()[0] for text in texts]
         return np.array([[word if word[0] in "01n" else 0, 0.5] for word in words], np.float32)
 
+    def unfamiliar(self, texts):
+        return np.zeros(len(texts), bool)
+
     def spans(self, texts, detectors, contexts):
         return [[] for _ in texts]
 

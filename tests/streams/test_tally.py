@@ -14,6 +14,7 @@ from feedsift.settings.policy import Policy
 from feedsift.settings.stream import Sampling
 from feedsift.streams.tally import Tally
 from feedsift.transport.counts import KINDS, MAX_SOURCES, NO_SOURCE, OTHER_SOURCES
+from tests.models.fast.posts import UNKNOWN_LANGUAGE
 from tests.streams.client import CHAT, SCAM, post
 
 
@@ -44,6 +45,15 @@ def test_the_counts_are_those_of_the_verdicts(route, batches):
     assert Counter(counted) == expected
     assert total.dead == len(batches)
     assert sum(total.scores.get("scam", [])) == sum(map(len, batches))
+
+
+def test_it_estimates_how_many_posts_are_in_text_that_the_model_hardly_knows(route):
+    tally = Tally(0)
+    tally.count(route([post(number, CHAT) for number in range(300)]))
+    tally.report(1)
+    tally.count(route([post(number, UNKNOWN_LANGUAGE) for number in range(100)]))
+    minute = tally.report(2).minute
+    assert (minute.posts, minute.unfamiliar) == (400, 100)
 
 
 def test_posts_cannot_name_sources_without_end(route):
