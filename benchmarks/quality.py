@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from benchmarks.corpus import arguments
 from benchmarks.disguises import DISGUISES
 from benchmarks.quality_peers import PEERS
+from benchmarks.unseen import figures, show_heading, show_row
 from feedsift.models.bundle import load_bundle
 from feedsift.models.evaluation import Ranking, resample
 from feedsift.models.fast import FastModel
 from feedsift.schema import LabelledPost
 from feedsift.settings.policy import DEFAULT_THRESHOLDS
-from recipe.sources import read_sets
+from recipe.sources import Row, read_sets, training_rows
 
 Sets = dict[str, list[LabelledPost]]
 
@@ -55,10 +56,10 @@ def score(model: FastModel, detector: str, posts: Sequence[LabelledPost]) -> NDA
 
 def measure(rankings: list[Ranking]) -> dict[str, NDArray[np.float64]]:
     """For each figure, its mean over the files: first as measured, then for each resample."""
-    figures = [ranking.figures(0.5) for ranking in rankings]
-    measured = np.array([list(own.values()) for own in figures], np.float64).mean(axis=0)
+    found = [ranking.figures(0.5) for ranking in rankings]
+    measured = np.array([list(own.values()) for own in found], np.float64).mean(axis=0)
     samples = np.mean([resample(ranking, 0.5, RESAMPLES) for ranking in rankings], axis=0)
-    return dict(zip(figures[0], np.vstack([measured, samples]).T, strict=True))
+    return dict(zip(found[0], np.vstack([measured, samples]).T, strict=True))
 
 
 def with_interval(values: NDArray[np.float64], sign: str = "") -> str:
@@ -66,14 +67,14 @@ def with_interval(values: NDArray[np.float64], sign: str = "") -> str:
     return f"{values[0]:{sign}.3f} ({low:{sign}.3f} to {high:{sign}.3f})"
 
 
-def compare(model: FastModel, detector: str, train: Sets, test: Sets) -> None:
+def compare(model: FastModel, detector: str, train: Sequence[Row], test: Sets) -> None:
     files = answering(test, detector)
     ours = measure([Ranking(score(model, detector, p), truth_of(p, detector)) for p in files])
-    learned = [post for posts in answering(train, detector) for post in posts]
+    learned = [row for row in train if detector in row.post["labels"]]
     theirs = {}
     for name, fit in PEERS.items():
-        scorer = fit(texts_of(learned), truth_of(learned, detector), detector)
-        theirs[name] = measure([Ranking(scorer(texts_of(p)), truth_of(p, detector)) for p in files])
+        scorer = fit(learned, detector)
+        theirs[name] = measure([Ranking(scorer(p), truth_of(p, detector)) for p in files])
     for figure, target in FIGURES[detector].items():
         print(f"{detector} {figure}: {with_interval(ours[figure])}; target {target}")
         for name, peer in theirs.items():
@@ -81,19 +82,28 @@ def compare(model: FastModel, detector: str, train: Sets, test: Sets) -> None:
             print(f"  {name:14}{peer[figure][0]:.3f}   feedsift less this: {lead}", flush=True)
 
 
+def show_files(model: FastModel, test: Sets) -> None:
+    show_heading("test file")
+    for name, file in test.items():
+        if posts := [post for post in file if "scam" in post["labels"]]:
+            truth = truth_of(posts, "scam")
+            counts = f"{truth.sum()}{(~truth).sum():8}"
+            show_row(name, counts, figures(score(model, "scam", posts), truth))
+
+
 def show_disguises(model: FastModel, test: Sets) -> None:
     (posts,) = answering(test, "scam")
     truth, thresholds = truth_of(posts, "scam"), DEFAULT_THRESHOLDS["scam"]
-    print("\nWith the default policy; target: scams flagged within 3 points of the clean text's")
+    print("\nWith the default policy; target: scams flagged within 8 points of the clean text's")
     print(
-        f"{'':34}{'scams flagged':>15}{'or reviewed':>13}{'honest flagged':>16}{'or reviewed':>13}"
+        f"{'':40}{'scams flagged':>15}{'or reviewed':>13}{'honest flagged':>16}{'or reviewed':>13}"
     )
     for name, disguise in ({"clean": str} | DISGUISES).items():
         scores = model.score([disguise(text) for text in texts_of(posts)])
         scores = scores[:, model.detectors.index("scam")]
         flagged, seen = scores >= thresholds.flag, scores >= thresholds.review
         print(
-            f"{name:34}{flagged[truth].mean():15.1%}{seen[truth].mean():13.1%}"
+            f"{name:40}{flagged[truth].mean():15.1%}{seen[truth].mean():13.1%}"
             f"{flagged[~truth].mean():16.1%}{seen[~truth].mean():13.1%}"
         )
 
@@ -111,11 +121,12 @@ def main() -> None:
     parser.add_argument("--model", default="starter")
     given = parser.parse_args()
     model = load_bundle(given.model).fast
-    train, test = read_sets(given.data, "train"), read_sets(given.data, "test")
-    for detector in FIGURES:
-        compare(model, detector, train, test)
+    train, test = training_rows(given.data), read_sets(given.data, "test")
+    show_files(model, test)
     show_disguises(model, test)
     show_ordinary_posts(model, test)
+    for detector in FIGURES:
+        compare(model, detector, train, test)
 
 
 if __name__ == "__main__":

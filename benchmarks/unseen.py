@@ -1,71 +1,126 @@
-"""How the starter's recipe does on sources that it has not seen. Takes a few minutes.
+"""How the starter's recipe does on sources that it has not seen. Takes about ten minutes.
 
-Each round trains `scam` without one public set, one ordinary set and some themes of the
-supplement, then scores those. It reads only `train` files; the default thresholds come from it.
+Each of three rounds trains `scam` without some real sets, a feed, and a third of the model-written
+posts, then scores those. It reads no `test` file.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Callable, Sequence
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.corpus import arguments
-from benchmarks.quality_peers import scikit_learn
+from feedsift.models.evaluation import Ranking
 from feedsift.settings.policy import DEFAULT_THRESHOLDS
 from recipe.build import build
 from recipe.sources import Row, original_rows, varied_rows
 
-LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-Scores = dict[tuple[str, bool], NDArray[np.floating]]  # by source and answer
+# The first round has no real post in these sets' languages: the other sets lose theirs too.
+WHOLE_LANGUAGES = {
+    *("sms_bangladesh", "sms_china", "sms_mozambique", "sms_thailand", "sms_turkey"),
+    *("telegram_brazil", "telegram_russian", "telegram_russian_2"),
+}
+_IN_THOSE = re.compile(
+    r"[\u0400-\u04ff\u0980-\u09ff\u0e00-\u0e7f\u4e00-\u9fffğışã]"
+    r"|\b(voc[eê]|nao|seu|sua conta|acesse|icin|için)\b",
+    re.IGNORECASE,
+)
+LARGEST = "sms_reported"
+ROUNDS = 3
+FEWEST = 50  # scams, for a set to count in a mean
+
+Scores = NDArray[np.float32]
 
 
-def rounds(rows: Sequence[Row]) -> Iterator[set[str]]:
-    kinds = defaultdict(list)
-    for source in sorted({row.source for row in rows}):
-        kinds[source.rpartition("/")[0]].append(source)
-    count = len(kinds[""])
-    for turn in range(count):
-        yield {source for sources in kinds.values() for source in sources[turn::count]}
+def round_of_each(rows: Sequence[Row]) -> list[int]:
+    """Languages and ads are cut into thirds in the order of their writing. Other files go whole."""
+    rounds: list[int] = []
+    for number, (source, same) in enumerate(groupby(rows, lambda row: row.source)):
+        count = len(list(same))
+        if source.count("/") == 2:
+            rounds += [ROUNDS * at // count for at in range(count)]
+        elif "/" in source:
+            rounds += [number % ROUNDS] * count
+        else:
+            rounds += [0 if source in WHOLE_LANGUAGES else 2 if source == LARGEST else 1] * count
+    return rounds
 
 
-def score_unseen(rows: Sequence[Row]) -> tuple[Scores, Scores]:
-    """Our scores, and those of the scikit-learn peer, which trains on the public sets alone."""
-    ours, theirs = {}, {}
-    for held in rounds(rows):
-        kept = [row for row in rows if row.source not in held]
+def score_unseen(rows: Sequence[Row]) -> Scores:
+    rounds, scores = np.array(round_of_each(rows)), np.empty(len(rows), np.float32)
+    for turn in range(ROUNDS):
+        kept = [row for row, own in zip(rows, rounds, strict=True) if own != turn]
+        if turn == 0:
+            kept = [
+                row for row in kept if _is_written(row) or not _IN_THOSE.search(row.post["text"])
+            ]
+        held = np.flatnonzero(rounds == turn)
         model = build([*kept, *varied_rows(kept)])
-        public = [row.post for row in kept if "/" not in row.source]
-        truth = [post["labels"]["scam"] for post in public]
-        peer = scikit_learn([post["text"] for post in public], truth, "scam")
-        for source, answer in product(held, (True, False)):
-            own = [row.post for row in rows if row.source == source]
-            if texts := [post["text"] for post in own if post["labels"]["scam"] == answer]:
-                ours[source, answer] = model.score(texts)[:, model.detectors.index("scam")]
-                theirs[source, answer] = peer(texts)
-    return ours, theirs
+        scores[held] = model.score([rows[at].post["text"] for at in held])[:, 0]
+    return scores
 
 
-def show_sources(ours: Scores, theirs: Scores) -> None:
-    thresholds = DEFAULT_THRESHOLDS["scam"]
-    print(f"{'left out':36}{'posts':>6}{'flagged':>9}{'or reviewed':>13}{'scikit-learn':>14}")
-    for (source, answer), scores in sorted(ours.items()):
-        print(
-            f"{source:29}{'scams' if answer else 'honest':7}{len(scores):6}"
-            f"{np.mean(scores >= thresholds.flag):9.1%}{np.mean(scores >= thresholds.review):13.1%}"
-            f"{np.mean(theirs[source, answer] >= 0.5):14.1%}"
-        )
+def _is_written(row: Row) -> bool:
+    return row.source.startswith("supplement/")
 
 
-def show_levels(ours: Scores) -> None:
-    pooled = defaultdict(list)
-    for (source, answer), scores in ours.items():
-        pooled[source.rpartition("/")[0] or "public", answer].extend(scores)
-    print(f"\n{'share that reaches':20}" + "".join(f"{level:7}" for level in LEVELS))
-    for (kind, answer), scores in sorted(pooled.items()):
-        shares = "".join(f"{np.mean(np.array(scores) >= level):7.1%}" for level in LEVELS)
-        print(f"{kind:13}{'scams' if answer else 'honest':7}{shares}")
+def figures(scores: Scores, truth: NDArray[np.bool_]) -> list[float]:
+    """ROC AUC, then the shares flagged and stopped: of the scams, and of the honest posts."""
+    limits = DEFAULT_THRESHOLDS["scam"]
+    shares = [
+        np.mean(scores[rows] >= level) if rows.any() else np.nan
+        for rows in (truth, ~truth)
+        for level in (limits.flag, limits.review)
+    ]
+    return [Ranking(scores, truth).figures(0.5)["roc_auc"] or np.nan, *shares]
+
+
+def show_row(name: str, counts: str, values: Sequence[float]) -> None:
+    cells = f"{values[0]:7.3f}" + "".join(f"{value:9.1%}" for value in values[1:])
+    print(f"{name:32}{counts:>14}{cells}".replace("nan%", "    ").replace("nan", "   "))
+
+
+def show_heading(name: str) -> None:
+    print(f"\n{'':53}{'scams':^18}{'honest':^18}")
+    print(f"{name:32}{'scams  honest':>14}{'AUC':>7}" + f"{'flagged':>9}{'stopped':>9}" * 2)
+
+
+def show(rows: Sequence[Row], scores: Scores, title: str, name_of: Callable[[str], str]) -> None:
+    """A line for each name that `name_of` gives a source, and the mean of those with many scams."""
+    truth, groups = np.array([row.post["labels"]["scam"] for row in rows]), defaultdict(list)
+    for at, row in enumerate(rows):
+        groups[name_of(row.source)].append(at)
+    groups.pop("", None)
+    show_heading(title)
+    counted = []
+    for name, own in sorted(groups.items()):
+        values, scams = figures(scores[own], truth[own]), truth[own].sum()
+        show_row(name, f"{scams}{len(own) - scams:8}", values)
+        counted += [values] * (FEWEST <= int(scams) < len(own))
+    if len(counted) > 1:
+        show_row("mean", "", np.mean(counted, axis=0))
+
+
+def _under(folder: str) -> Callable[[str], str]:
+    return lambda source: source.rpartition("/")[2] if source.rpartition("/")[0] == folder else ""
+
+
+def report(rows: Sequence[Row], scores: Scores) -> None:
+    tables: dict[str, Callable[[str], str]] = {
+        "real, language left out": lambda name: name * (name in WHOLE_LANGUAGES),
+        "real, source left out": lambda name: _under("")(name) * (name not in WHOLE_LANGUAGES),
+        "real feeds": _under("feeds"),
+        "sarcasm sets": lambda name: "all" * name.startswith("ordinary/"),
+        "model-written, by theme": _under("supplement"),
+        "model-written, by language": _under("supplement/languages"),
+        "model-written ads": lambda name: _under("supplement/ads")(name)[:2],
+        "model-written ads, together": lambda name: "all" * name.startswith("supplement/ads/"),
+    }
+    for title, name_of in tables.items():
+        show(rows, scores, title, name_of)
 
 
 def main() -> None:
@@ -74,9 +129,7 @@ def main() -> None:
         for row in original_rows(arguments(__doc__).parse_args().data)
         if "scam" in row.post["labels"]
     ]
-    ours, theirs = score_unseen(rows)
-    show_sources(ours, theirs)
-    show_levels(ours)
+    report(rows, score_unseen(rows))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ HONEST, SCAMS = 2400, 600
 
 
 def main() -> None:
-    paths = sorted((Path(__file__).parent / "supplement").glob("*.jsonl"))
+    paths = sorted((Path(__file__).parent / "supplement").rglob("*.jsonl"))
     lines = {line for path in paths for line in path.read_bytes().splitlines() if line.strip()}
     shuffled = sorted(lines, key=lambda line: sha256(line).digest())
     honest = [line for line in shuffled if json.loads(line)["labels"].get("scam") is False]

@@ -3,20 +3,31 @@
 import json
 import re
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
 from feedsift.schema import LabelledPost
-from recipe.variations import common_words, tidied, with_shared_link, with_throwaway_link
+from recipe.variations import (
+    common_words,
+    tidied,
+    with_shared_link,
+    with_throwaway_link,
+    without_punctuation,
+)
 
 SUPPLEMENT = Path(__file__).with_name("supplement")
+MODEL_LABELS = Path(__file__).with_name("labels")
 ORDINARY = "ordinary"
 
 _HONEST = {"scam": False, "spam": False}
-_PUBLIC_WEIGHT = 4.0  # real posts that people labelled count for more than the rest
 _FEW_WORDS = re.compile(r"[A-Za-z ,]{,15}[.!?]*")
-_SHARES_A_LINK = 0.2
+_SHARES_A_LINK, _LOSES_PUNCTUATION = 0.2, 0.3
+
+# What a post counts for. A real set's posts count for less the more it has beyond `_FULL_SET`.
+_REAL, _OTHER, _WRITTEN_AD = 5.0, 0.5, 1.5
+_FULL_SET = 2000
 _ORDINARY_EVERY = 6  # one sarcasm post in so many also stands for an ordinary feed
 _USUAL_SIZE = 8000  # posts of a sarcasm set
 
@@ -43,9 +54,31 @@ def original_rows(data: Path) -> Iterator[Row]:
         if "sarcasm" in posts[0]["labels"]:
             yield from _sarcasm_rows(source, posts)
         else:
-            yield from (Row(source, post, _PUBLIC_WEIGHT) for post in posts if not _is_opener(post))
-    for path in sorted(SUPPLEMENT.glob("*.jsonl")):
-        yield from (Row(f"supplement/{path.stem}", post, 1.0) for post in read_set(path))
+            weight = _REAL * min(_FULL_SET / len(posts), 1) ** 0.75
+            labelled = _with_model_labels(source, posts)
+            yield from (Row(source, post, weight) for post in labelled if not _is_opener(post))
+    for path in sorted(data.glob("feeds/*.jsonl")):
+        yield from _feed_rows(path)
+    for path in sorted(SUPPLEMENT.rglob("*.jsonl")):
+        source = path.relative_to(SUPPLEMENT.parent).with_suffix("").as_posix()
+        weight = _WRITTEN_AD if path.parent.name == "ads" else _OTHER
+        yield from (Row(source, post, weight) for post in read_set(path))
+
+
+def _feed_rows(path: Path) -> Iterator[Row]:
+    """A feed's posts are unlabelled. They stand for honest ones, unless a model found a scam."""
+    posts = [LabelledPost(text=post["text"], labels={}) for post in read_set(path)]
+    for post in _with_model_labels(path.stem, posts):
+        yield Row(f"feeds/{path.stem}", post | {"labels": {"scam": False} | post["labels"]}, _OTHER)
+
+
+def _with_model_labels(source: str, posts: list[LabelledPost]) -> Iterator[LabelledPost]:
+    """Where a set leaves `scam` open, a model's answer is stored by the hash of the text."""
+    path = MODEL_LABELS / f"{source}.tsv"
+    answers = dict(map(str.split, path.read_text().splitlines())) if path.exists() else {}
+    for post in posts:
+        answer = answers.get(sha256(post["text"].encode()).hexdigest()[:16])
+        yield post | {"labels": {"scam": answer == "1"} | post["labels"]} if answer else post
 
 
 def training_rows(data: Path) -> list[Row]:
@@ -63,17 +96,21 @@ def _sarcasm_rows(source: str, posts: list[LabelledPost]) -> Iterator[Row]:
     weight = (_USUAL_SIZE / len(posts)) ** 0.5
     yield from (Row(source, post, weight) for post in posts)
     for post in posts[::_ORDINARY_EVERY]:
-        yield Row(f"{ORDINARY}/{source}", {"text": tidied(post["text"]), "labels": _HONEST}, 1.0)
+        yield Row(f"{ORDINARY}/{source}", {"text": tidied(post["text"]), "labels": _HONEST}, _OTHER)
 
 
 def varied_rows(rows: list[Row]) -> Iterator[Row]:
+    """Copies, so that neither a link nor a set's lack of punctuation becomes the tell."""
     draw = Random(0)
     words = common_words([row.post["text"] for row in rows if row.source.startswith(ORDINARY)])
-    for source, post, _ in rows if words else ():
+    for source, post, weight in rows if words else ():
+        text, labels = post["text"], post["labels"]
         if source.startswith(ORDINARY) and draw.random() < _SHARES_A_LINK:
-            text = with_shared_link(post["text"], words, draw)
-            yield Row(source, {"text": text, "labels": post["labels"]}, 1.0)
-        elif post["labels"].get("scam") and (
-            scam := with_throwaway_link(post["text"], words, draw)
-        ):
-            yield Row(source, {"text": scam, "labels": post["labels"]}, 0.5)
+            yield Row(
+                source, {"text": with_shared_link(text, words, draw), "labels": labels}, weight
+            )
+        elif labels.get("scam") and (scam := with_throwaway_link(text, words, draw)):
+            yield Row(source, {"text": scam, "labels": labels}, weight / 2)
+        is_chosen = "scam" in labels and draw.random() < _LOSES_PUNCTUATION
+        if is_chosen and (bare := without_punctuation(text)) != text:
+            yield Row(source, {"text": bare, "labels": labels}, weight)

@@ -7,6 +7,8 @@ from random import Random
 
 _LINK = re.compile(r"(?<![\w@.])(?:https?://)?(?:[a-z0-9-]+\.)+[a-z]{2,}(?:/\S*)?(?!\w)", re.I)
 _SPACED_SIGN = re.compile(r" ([,.!?:;])| ([’']) ")
+_PUNCTUATION = re.compile(r"(?<!\d)[.,]|[.,](?!\d)|[!?:;()\[\]\"*#@%&+/，。！？：；、【】（）-]")
+_BETWEEN_IDEOGRAPHS = re.compile(r"(?<=[\u3040-\u9fff]) (?=[\u3040-\u9fff])")
 _SHORTENERS = ("bit.ly", "tinyurl.com", "t.co", "is.gd", "cutt.ly", "rb.gy", "t.ly", "ow.ly")
 _SHARED = ("buff.ly", "dlvr.it", "ift.tt", "bit.ly", "youtu.be", "t.co", "trib.al", "tinyurl.com")
 _HONEST_ENDINGS = ("com",) * 8 + ("org", "org", "net", "co.uk", "de", "jp", "io", "news", "social")
@@ -52,3 +54,9 @@ def with_throwaway_link(text: str, words: Sequence[str], draw: Random) -> str | 
 
 def common_words(texts: Sequence[str]) -> list[str]:
     return sorted({word for text in texts for word in re.findall(r"\b[a-z]{4,8}\b", text)})
+
+
+def without_punctuation(text: str) -> str:
+    """As the largest sets of real scams were stored. Links stay whole."""
+    words = (word if _LINK.search(word) else _PUNCTUATION.sub(" ", word) for word in text.split())
+    return _BETWEEN_IDEOGRAPHS.sub("", " ".join(" ".join(words).split()))
