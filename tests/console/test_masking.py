@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from hypothesis import given
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from feedsift.console.masking import MASK, masked
@@ -49,7 +51,143 @@ def test_a_bare_code_is_masked_when_an_earlier_turn_asked_for_it():
     assert masked(["send me the code", "4829"]) == ["send me the code", "••••"]
 
 
-@given(st.lists(st.sampled_from(["code", " ", "-", "4", "829", "٤", "A", "😀", "."])).map("".join))
-def test_masking_moves_no_character(text):
-    (shown,) = masked([text])
-    assert all(after in (before, MASK) for before, after in zip(text, shown, strict=True))
+def assert_hides_what_is_marked(*turns):
+    """What stands between ⟦ and ⟧ must be hidden, and nothing else."""
+    real = [re.sub("[⟦⟧]", "", turn) for turn in turns]
+    shown = [re.sub("⟦(.*?)⟧", lambda part: MASK * len(part[1]), turn) for turn in turns]
+    assert masked(real) == shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "use ⟦411111111111⟧1111 for it",
+        "⟦4111⟧ ⟦1111⟧ ⟦1111⟧ 1111",
+        "⟦5555⟧-⟦5555⟧-⟦5555⟧-4444 exp ⟦09⟧/⟦29⟧ cvv ⟦737⟧, pay $450",
+        "⟦5555⟧.⟦5555⟧.⟦5555⟧.4444, CVC: ⟦737⟧, valid thru ⟦09⟧/⟦2029⟧",
+        "⟦411111111111⟧1111|⟦09⟧|⟦29⟧|⟦737⟧",
+        "⟦4111⟧ ⟦1111⟧ ⟦1111⟧ 1111 ⟦737⟧ ⟦09⟧/⟦29⟧",
+        "⟦4111⟧ ⟦1111⟧ ⟦1111⟧ 1111 charged on 09/12/2027",
+        "⟦3782⟧ ⟦822463⟧ ⟦1⟧0005",
+        "⟦422222222⟧2222",
+        "⟦6200⟧ ⟦0000⟧ ⟦0000⟧ 0000 ⟦000⟧",
+        "my card is ⟦4111⟧ ⟦1111⟧ ⟦1111⟧ 1112",
+        "卡号⟦622200001111222⟧2333",
+        "⟦٤١١١١١١١١١١١⟧١١١١",
+        "the cvv is ⟦737⟧",
+        "mine is ⟦900-12-3456⟧",
+        "SSN ⟦900123456⟧",
+    ],
+)
+def test_a_card_or_social_security_number_is_masked(text):
+    assert_hides_what_is_marked(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "my password is ⟦hunter2!⟧",
+        "my password is ⟦sunshine⟧, keep it to yourself",
+        "pw: ⟦Tr0ub4dor&3⟧ see you",
+        "The password for the router is ⟦blue_Heron⟧ I think",
+        "I changed the password to ⟦Maple#Leaf⟧ today",
+        'password: "⟦correct horse battery⟧" ok?',
+        "user: dana\npassword: ⟦marmalade⟧\nenjoy",
+        "wifi password ⟦correcthorse⟧",
+        "Das Passwort lautet ⟦Sonnenblume⟧.",
+        "mon mot de passe est ⟦été_à_Nîmes⟧",
+        "mi contraseña es ⟦mariposa⟧",
+        "a senha é ⟦girassol⟧",
+        "мой пароль: ⟦ромашка⟧",
+        "密码是⟦panda!Bamboo9⟧别告诉别人",
+        "パスワードは⟦sakuramochi9⟧です",
+        "كلمة المرور هي ⟦desert_rose⟧",
+        "ftp://dana:⟦s3cr@t!⟧@files.example/pub",
+    ],
+)
+def test_a_password_is_masked(text):
+    assert_hides_what_is_marked(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "https://shop.example/reset?token=⟦abc⟧&lang=en",
+        "https://shop.example/cb#access_token=⟦quiet.riverstone⟧&state=ok",
+        "https://shop.example/file?X-Amz-Signature=⟦zz%2Fq⟧.",
+        "shop.example/account/⟦q7Zr2Lx9Vb4Nk8Tw3Hs6Yd⟧/confirm",
+        "https://shop.example/go?u=⟦0b1f6c1e-52aa-4c0d-9e77-3a5d2f8b6c41⟧",
+        "https://shop.example/password-reset/⟦k3v9x2m7q⟧",
+        "use sk-⟦madeUp0madeUp1madeUp2⟧ for now",
+        "eyJ⟦hbGciOiJub25lIn0.eyJzdWIiOiJkYW5hIn0.bm90LXNpZ25lZA⟧",
+        "Authorization: Bearer ⟦made0up1made2up3made4⟧",
+        "API_KEY=⟦made0up1made2up3made4⟧",
+        f"my seed phrase: ⟦{' '.join(['maple', 'orbit', 'canvas'] * 4)}⟧. Is that all?",
+        f"Recovery phrase: ⟦{', '.join(['maple', 'orbit', 'canvas'] * 8)}⟧",
+    ],
+)
+def test_a_token_key_or_recovery_phrase_is_masked(text):
+    assert_hides_what_is_marked(text)
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ("what's the password?", "⟦marmalade⟧"),
+        ("Hello", "Wie ist das Passwort?", "hold on", "⟦Sonnenblume⟧", "Thanks"),
+        ("I need your password", "ok its ⟦Maple#Leaf⟧"),
+        ("what's the password?", "why do you need it"),
+        ("I changed my password", "Awesome"),
+        ("and your SSN?", "⟦900 12 3456⟧"),
+        ("send the 12 words", f"⟦{' '.join(['maple', 'orbit', 'canvas'] * 4)}⟧"),
+    ],
+)
+def test_only_the_answer_to_a_request_for_a_secret_is_masked(turns):
+    assert_hides_what_is_marked(*turns)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Your password has expired",
+        "Your password is expired.",
+        "your password is about to expire",
+        "Your password is incorrect, try again",
+        "reset your password at example.com",
+        "Reset your password: https://shop.example/account/reset-password",
+        "Reset your password: click the link",
+        "Ihr Passwort ist abgelaufen.",
+        "您的密码已过期，请登录shop.example",
+        "Card blocked? Call +49 1511 2345 6789 or 2348012345678",
+        "Your card was charged $1,250.00 on 12/03/2027",
+        "Offer expires 12/25",
+        "Reference 4111 1111 1111 1112",
+        "Tracking number 4111111111111111",
+        "We left a card about 9400 1000 2000 3000 4000 00",
+        "No card? Pay to DE89 3704 0044 0532 0130 00 or GB29 NWBK 6016 1331 9268 19",
+        "Send it to bc1qmade2up3made4up5made6up7made8up9made0u",
+        f"Buy the token: 0x{'a1b2c' * 8}",
+        f"https://chain.example/address/0x{'a1b2c' * 8}",
+        "bit.ly/DHLduty or parcel.pw/7Qx2",
+        "https://chat.whatsapp.com/q7Zr2Lx9Vb4Nk8Tw3Hs6Yd",
+        "https://shop.example/win-an-iPhone15-or-a-PS5-in-2027?utm_source=sms",
+        "https://bank.example.com:443@other.example/",
+        "Never share your seed phrase with anyone because they can then take all the coins you own",
+    ],
+)
+def test_a_scam_stays_readable(text):
+    assert masked([text]) == [text]
+
+
+PIECES = [
+    *("code", "password", " is ", "card ", "4111 ", "cvv", "seed", " maple", "a.com/", "?key="),
+    *("://", "sk-", "q7Zr2Lx9Vb", "829", *" -4٤Aİß😀.:@?\n"),
+]
+
+
+@seed(7)
+@settings(max_examples=200)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), max_size=3))
+def test_masking_moves_no_character(turns):
+    for text, shown in zip(turns, masked(turns), strict=True):
+        assert all(after in (before, MASK) for before, after in zip(text, shown, strict=True))
