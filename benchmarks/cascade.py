@@ -20,11 +20,11 @@ from scipy.special import logit
 from benchmarks import corpus, methods
 from benchmarks.deployment import servers_home, tenant
 from benchmarks.loop import running
-from feedsift.learning.broker import Broker
 from feedsift.models.bundle import Bundle, load_bundle
 from feedsift.models.cascade import DEEP_SHARE
 from feedsift.pipeline.step import DOUBT
 from feedsift.settings import Settings
+from feedsift.transport.broker import Broker
 from feedsift.transport.kafka import consumer
 
 BATCH = 40

@@ -16,17 +16,17 @@ from msgspec.structs import replace
 from benchmarks import corpus
 from benchmarks.campaigns import MISSED, TWINS, respelt, variants
 from benchmarks.nudged import starter
-from feedsift.learning.anchors import choose_anchors
-from feedsift.learning.examples import Example
-from feedsift.learning.proposals import Lesson, propose
-from feedsift.learning.simulation import GOAL, Plan, Simulation
-from feedsift.learning.strategies import STRATEGIES
 from feedsift.models.bundle import Bundle, load_bundle
 from feedsift.models.fast import FastModel
 from feedsift.models.labelled import validation_folds
+from feedsift.registry.versions import Coverage
 from feedsift.settings import Settings
 from feedsift.text.campaigns import campaign_of
-from feedsift.transport.versions import Coverage
+from feedsift.training.anchors import choose_anchors
+from feedsift.training.examples import Example
+from feedsift.training.proposals import RefitInputs, propose
+from feedsift.training.simulation import GOAL, Plan, Simulation
+from feedsift.training.strategies import STRATEGIES
 from recipe.build import build
 from recipe.sources import training_rows
 
@@ -87,8 +87,8 @@ def learn(base: FastModel, answers: dict[str, bool], sample: Sequence[str]) -> F
         for offset, (text, answer) in enumerate(answers.items())
     ]
     anchors = choose_anchors(list(map(example, sample)))
-    lesson = Lesson(base, base, Coverage(), labels, anchors, SETTINGS.policy, SETTINGS.trainer)
-    return propose(lesson)[0].model
+    inputs = RefitInputs(base, base, Coverage(), labels, anchors, SETTINGS.policy, SETTINGS.trainer)
+    return propose(inputs)[0].model
 
 
 def share(model: FastModel, texts: Sequence[str], line: float | None = LINES.flag) -> float:

@@ -31,14 +31,14 @@ from feedsift.connectors.files import csv_parser, fields, source, text
 from feedsift.connectors.files.formats import parquet, sms_backup, workbook
 from feedsift.connectors.smpp import pdus
 from feedsift.console.api import arrays, review
+from feedsift.health.presence import BEAT_S
 from feedsift.learning import erasure, submissions
+from feedsift.registry.publishing import MAX_POLICY_BYTES
 from feedsift.schema import MAX_DEPTH, MAX_ID_LENGTH, MAX_POST_BYTES
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.stack.keeper import CLOSED
 from feedsift.transport.kafka import consumer, producer
-from feedsift.transport.presence import BEAT_S
-from feedsift.transport.registry import MAX_POLICY_BYTES
 
 TOKEN = "a-token-for-the-limits-benchmark"
 FROM_PYTHON = """import feedsift, json, sys

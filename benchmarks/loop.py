@@ -21,13 +21,13 @@ from benchmarks import corpus
 from benchmarks.campaigns import MISSED, variants
 from benchmarks.deployment import environment_for, servers_home, tenant
 from benchmarks.nudged import nudged
-from feedsift.learning.broker import Broker
+from feedsift.health.presence import roster
 from feedsift.learning.labels import Labels
 from feedsift.learning.pool import Pool
+from feedsift.registry.publishing import Registry
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
-from feedsift.transport.presence import roster
-from feedsift.transport.registry import Registry
+from feedsift.transport.broker import Broker
 
 RATE, BATCH = 1000, 20  # posts a second, and posts at a time
 CAMPAIGN_SHARE = 0.05

@@ -17,7 +17,6 @@ from playwright.sync_api import Page
 from benchmarks.browser import chromium
 from benchmarks.deployment import Deployment, deployment
 from feedsift.console.access.tokens import admin_secret
-from feedsift.learning.broker import Broker
 from feedsift.models.bundle import load_bundle
 from feedsift.pipeline.outputs import Chunk, Router
 from feedsift.pipeline.sampling import Sampler
@@ -28,6 +27,7 @@ from feedsift.settings.stream import Sampling
 from feedsift.stack.guard import Guard
 from feedsift.stack.ports import free_port
 from feedsift.streams.tally import Tally
+from feedsift.transport.broker import Broker
 
 FEEDSIFT = (sys.executable, "-m", "feedsift")
 BATCH = 5000

@@ -21,7 +21,7 @@ from feedsift.learning.flagged import Flagged
 from feedsift.learning.handled import FOLLOWED
 from feedsift.learning.pool import Pool
 from feedsift.settings import Settings
-from feedsift.transport.versions import now_ms
+from feedsift.times import now_ms
 
 MODERATORS = 20
 

@@ -11,10 +11,10 @@ import psutil
 from benchmarks import corpus
 from benchmarks.backlog import running
 from benchmarks.deployment import deployment
+from feedsift.health.lag import Lag
+from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.stack.ports import free_port
-from feedsift.transport.lag import Lag
-from feedsift.transport.presence import roster
 from feedsift.transport.publisher import Publisher
 from feedsift.transport.scanner import Scanner
 

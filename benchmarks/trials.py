@@ -17,10 +17,10 @@ from kafka.admin import ConfigResource
 
 from benchmarks.connectors import wait_until
 from benchmarks.deployment import environment_for
+from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.transport.kafka import admin, consumer
-from feedsift.transport.presence import roster
 
 CAP_BYTES = 2**30  # of each process's heap and stacks
 CAPPED = ("prlimit", f"--data={CAP_BYTES}", sys.executable)

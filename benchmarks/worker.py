@@ -11,9 +11,9 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from benchmarks import corpus
 from benchmarks.backlog import WORKER, cpu_seconds, feed_texts, fill, running, written
 from benchmarks.deployment import deployment
+from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.transport.kafka import admin, find_cluster
-from feedsift.transport.presence import roster
 from feedsift.transport.publisher import Publisher
 
 TICK_S = 0.002

@@ -5,7 +5,7 @@ import json
 from hashlib import sha256
 from pathlib import Path
 
-from feedsift.learning.anchors import BUILT_IN
+from feedsift.training.anchors import BUILT_IN
 
 HONEST, SCAMS = 2400, 600
 

@@ -26,13 +26,13 @@ from feedsift.connectors.listener import Forbidden
 from feedsift.connectors.mastodon import statuses
 from feedsift.connectors.smpp.alphabets import alphabet_of, decode_text
 from feedsift.errors import FeedsiftError
-from feedsift.learning.erased import epoch_ms
 from feedsift.models.bundle import MANIFEST, Bundle, load_bundle
 from feedsift.operations.times import parse_since
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.shape import Shape
 from feedsift.pipeline.step import Pipeline
-from feedsift.streams import seam
+from feedsift.streams import fetching
+from feedsift.times import epoch_ms
 from tests.fuzzing import altered, damaged
 
 NOW = 1_798_880_400
@@ -207,7 +207,7 @@ def test_record_batches_with_gaps_codecs_and_a_cut_end(batches, data):
     start = data.draw(st.integers(0, 2 * len(batches[0][0]) - 2))
     log += last[: data.draw(st.integers(0, len(last) - 1))]  # a fetch may end inside a batch
     source = SimpleNamespace(_records=MemoryRecords(log), next_fetch_offset=start, _tp="posts")
-    read = seam._all_records(source)
+    read = fetching._all_records(source)
     found = {read.offset_of(at): value for at, value in enumerate(read.values)}
     assert found == {offset: value for offset, value in written.items() if offset >= start}
     assert source.next_fetch_offset == max(written) + 1

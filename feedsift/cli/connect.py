@@ -29,8 +29,8 @@ def connect(
     Secrets come from FEEDSIFT_CONNECTORS__NAME__... variables or from feedsift.toml.
     """
     from feedsift.connectors.runner import run_connector
+    from feedsift.health.logs import start_logging
     from feedsift.settings import load_settings
-    from feedsift.transport.logs import start_logging
 
     start_logging(f"connect:{name.value}")
     flags = {"url": url, "host": host, "port": port, "public_url": public_url}

@@ -17,10 +17,10 @@ def console(host: Host = None, port: Port = None) -> None:
     """Serve the HTTP API, and the pages for moderators and operators."""
     from feedsift.console.access.keyring import signed_in_link
     from feedsift.console.server import run_console
+    from feedsift.health.logs import start_logging
     from feedsift.settings import load_settings
     from feedsift.stack.parts import console_url
     from feedsift.stack.signals import until_signalled
-    from feedsift.transport.logs import start_logging
 
     def announce(port: int) -> str:
         url = console_url(settings, port)

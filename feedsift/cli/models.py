@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from feedsift.transport.registry import Registry
-    from feedsift.transport.versions import State
+    from feedsift.registry.publishing import Registry
+    from feedsift.registry.versions import State
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, help="List, publish and roll back models."
@@ -19,8 +19,8 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def _ask(call: "Callable[[Registry], State]") -> "State":
+    from feedsift.registry.publishing import Registry
     from feedsift.settings import load_settings
-    from feedsift.transport.registry import Registry
 
     with Registry(load_settings()) as registry:
         return call(registry)

@@ -50,8 +50,8 @@ def apply(
     ] = None,
 ) -> None:
     """Replace the policy of every worker. It outlasts restarts, and overrides their settings."""
+    from feedsift.registry.publishing import Registry
     from feedsift.settings import load_settings
-    from feedsift.transport.registry import Registry
 
     settings = load_settings()
     policy = _read(file) if file else settings.policy
@@ -63,9 +63,9 @@ def apply(
 @app.command()
 def show() -> None:
     """Print the policy in force as JSON, which `apply` takes back."""
+    from feedsift.registry.publishing import Registry
+    from feedsift.registry.versions import plain_policy
     from feedsift.settings import load_settings
-    from feedsift.transport.registry import Registry
-    from feedsift.transport.versions import plain_policy
 
     settings = load_settings()
     with Registry(settings) as registry:

@@ -41,11 +41,11 @@ def simulate(
     from rich.progress import track
 
     from feedsift.cli.reading import Reading
-    from feedsift.learning import strategies
-    from feedsift.learning.curves import draw, summarise
-    from feedsift.learning.simulation import Plan, Simulation, detector_of
     from feedsift.models.bundle import load_bundle
     from feedsift.settings import load_settings
+    from feedsift.training import strategies
+    from feedsift.training.curves import draw, summarise
+    from feedsift.training.simulation import Plan, Simulation, detector_of
 
     settings, names = load_settings(), strategy or list(strategies.STRATEGIES)
     for name in names:

@@ -38,8 +38,8 @@ def _gather(settings: Settings) -> dict[str, Any]:
     from feedsift.operations.problems import problems
     from feedsift.operations.summary import summary
     from feedsift.stack import asked_for
+    from feedsift.transport.disk_space import disk_shortage
     from feedsift.transport.kafka import find_cluster
-    from feedsift.transport.room import disk_shortage
 
     with closing(Observer(settings)) as observer:
         overview = observer.observe()

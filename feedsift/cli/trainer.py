@@ -15,10 +15,10 @@ def trainer(
     ] = None,
 ) -> None:
     """Fill the review pool, and learn from labels as they arrive. Spare trainers stand by."""
-    from feedsift.learning.trainer import run_trainer
+    from feedsift.health.logs import start_logging
     from feedsift.settings import load_settings
     from feedsift.stack.signals import until_signalled
-    from feedsift.transport.logs import start_logging
+    from feedsift.training.trainer import run_trainer
 
     start_logging("trainer")
     with until_signalled():

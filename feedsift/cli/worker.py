@@ -25,10 +25,10 @@ def worker(
 
     import uvloop
 
+    from feedsift.health.logs import start_logging
+    from feedsift.health.presence import Presence
+    from feedsift.registry.live import LiveModel
     from feedsift.streams.worker import Worker
-    from feedsift.transport.live import LiveModel
-    from feedsift.transport.logs import start_logging
-    from feedsift.transport.presence import Presence
 
     settings = load_settings(model=model, device=device)
     start_logging("worker")

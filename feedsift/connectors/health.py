@@ -3,7 +3,7 @@
 import logging
 import time
 
-from feedsift.transport.presence import Presence
+from feedsift.health.presence import Presence
 
 REPEAT_S = 30
 

@@ -16,8 +16,8 @@ from feedsift.pipeline.decode import decode
 from feedsift.schema import MAX_ID_LENGTH, Post
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
+from feedsift.transport.disk_space import explained
 from feedsift.transport.publisher import Column, Publisher
-from feedsift.transport.room import explained
 
 MAX_BYTES = 4 * 1024 * 1024  # waiting, beside as much again on its way
 RECORD_OVERHEAD = 64
@@ -37,7 +37,7 @@ class _Load:
 class Outbox:
     """Keeps what it is given until Kafka has it, however long that takes.
 
-    Callers bound its memory: while it is `full` they wait for `room`, or turn work away.
+    Callers bound its memory: while it is `full` they `wait_for_space`, or turn work away.
     """
 
     def __init__(self, settings: Settings, health: Health) -> None:
@@ -85,7 +85,7 @@ class Outbox:
         """Send something from the source that is no post to `dead`."""
         self.bury(self._letter(raw, reason))
 
-    async def room(self) -> None:
+    async def wait_for_space(self) -> None:
         while self.full:
             await self._sending.delivered.wait()
             await asyncio.sleep(0)  # lets the sender take the next load

@@ -11,9 +11,9 @@ from feedsift.connectors import CONNECTORS
 from feedsift.connectors.health import Health
 from feedsift.connectors.outbox import Outbox
 from feedsift.errors import FeedsiftError
+from feedsift.health.presence import Presence
 from feedsift.settings import Settings
 from feedsift.settings.connectors import Connector
-from feedsift.transport.presence import Presence
 from feedsift.transport.topics import ensure_topics
 
 

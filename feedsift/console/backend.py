@@ -13,14 +13,14 @@ from fastapi import Depends, Request
 from feedsift.console.access.keyring import Keyring
 from feedsift.console.watch import Watch
 from feedsift.errors import Unavailable
-from feedsift.learning.broker import Broker
+from feedsift.health.presence import Presence
 from feedsift.learning.flagged import Flagged
 from feedsift.learning.labels import Labels
 from feedsift.learning.pool import Pool
+from feedsift.registry.live import LiveModel
 from feedsift.settings import Settings
-from feedsift.transport.live import LiveModel
-from feedsift.transport.presence import Presence
-from feedsift.transport.room import explained
+from feedsift.transport.broker import Broker
+from feedsift.transport.disk_space import explained
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -7,9 +7,9 @@ from typing import Self
 
 from feedsift.console.access.tokens import Tokens
 from feedsift.errors import FeedsiftError, Unavailable
+from feedsift.health.presence import Presence
 from feedsift.settings import Settings
 from feedsift.transport.control import Control
-from feedsift.transport.presence import Presence
 
 log = logging.getLogger(__name__)
 

@@ -1,15 +1,14 @@
 """What has been erased, as the control topic records it: digests, never ids or authors."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any
 
 from msgspec import Struct
 
+from feedsift.registry.versions import decode
+from feedsift.times import epoch_ms
 from feedsift.transport.control import Record
-from feedsift.transport.versions import decode
 
 KIND = "erasure/"
 
@@ -61,14 +60,3 @@ class Erased:
         if erased_at is None:
             return False
         return min(seen_at, epoch_ms(post.get("created_at")) or seen_at) <= erased_at
-
-
-def epoch_ms(when: object) -> int | None:
-    """An ISO 8601 time (UTC unless it says otherwise), or epoch seconds or milliseconds."""
-    with suppress(ValueError, OverflowError):
-        number = float(str(when))
-        return round(number if number > 1e11 else number * 1000)
-    with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(str(when))
-        return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
-    return None

@@ -11,8 +11,9 @@ from feedsift.learning.copies import Copy, remaining_copies
 from feedsift.learning.erased import KIND, Erased, Erasure, conceal, read_erasures
 from feedsift.learning.labels import STEP, Labels
 from feedsift.learning.shelves import Shelves
+from feedsift.registry.versions import encode
 from feedsift.settings import Settings
-from feedsift.transport.versions import encode, now_ms
+from feedsift.times import now_ms
 
 MOST_IDS = 20_000  # in one record of the control topic
 ABANDONED_MS = 30_000

@@ -11,7 +11,6 @@ import msgspec
 
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.learning.arrivals import Arrivals, read_arrivals
-from feedsift.learning.broker import Offsets
 from feedsift.learning.erased import last_erasure
 from feedsift.learning.erasure import PROMPT_MS, enforce_erasures, prompt_compaction
 from feedsift.learning.handled import FOLLOWED, Handled
@@ -24,13 +23,14 @@ from feedsift.learning.shelves import Shelves
 from feedsift.learning.sweeps import Sweeps
 from feedsift.learning.term import Term, TermOver
 from feedsift.pipeline.decode import decode
+from feedsift.registry.live import LiveModel
+from feedsift.registry.versions import read_state
 from feedsift.schema import Post, Verdict
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.text.campaigns import Campaigns
+from feedsift.transport.broker import Offsets
 from feedsift.transport.kafka import admin
-from feedsift.transport.live import LiveModel
-from feedsift.transport.versions import read_state
 
 IDLE_S = 0.1
 RETRY_S = 1.0

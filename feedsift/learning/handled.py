@@ -5,9 +5,9 @@ from typing import Any
 from kafka import OffsetAndMetadata, TopicPartition, errors
 
 from feedsift.errors import Unavailable
-from feedsift.learning.broker import Offsets
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
+from feedsift.transport.broker import Offsets
 
 FOLLOWED: tuple[TopicRole, ...] = ("labels", "review", "flagged")
 

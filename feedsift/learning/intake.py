@@ -15,7 +15,7 @@ from feedsift.learning.shelves import Shelves
 from feedsift.schema import Verdict, precedence
 from feedsift.text.campaigns import Campaigns
 from feedsift.text.templates import digest
-from feedsift.transport.versions import now_ms
+from feedsift.times import now_ms
 
 LASTING = ("report", "sample")
 RECALLED = 2000  # posts of each shelf from which a feeder that takes over learns the campaigns

@@ -11,7 +11,7 @@ from feedsift.learning.shelf import Entry, Shelf
 from feedsift.learning.standings import Standing
 from feedsift.schema import Verdict, Why
 from feedsift.text import read
-from feedsift.transport.versions import now_ms
+from feedsift.times import now_ms
 
 GLANCE = 20  # posts that are looked at for a campaign's senders and variants
 VARIANTS = 5

@@ -14,7 +14,7 @@ from redis.exceptions import LockError, WatchError
 from feedsift.learning.records import Label, Sampled, decode_label
 from feedsift.learning.services import Services
 from feedsift.learning.standings import Standing
-from feedsift.transport.versions import now_ms
+from feedsift.times import now_ms
 
 LOCK_S = 5
 _PAGE = 200

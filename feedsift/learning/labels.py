@@ -22,10 +22,10 @@ from feedsift.learning.submissions import (
     submissions,
 )
 from feedsift.models.bundle import load_bundle
+from feedsift.registry.versions import read_state
 from feedsift.schema import Post
 from feedsift.settings import Settings
 from feedsift.transport.control import Record
-from feedsift.transport.versions import read_state
 
 STEP = 2000  # labels for each turn at the log, so that a large call lets others in
 

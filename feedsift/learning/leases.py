@@ -8,7 +8,7 @@ from feedsift.learning.scripts import run_script
 from feedsift.learning.services import Services
 from feedsift.learning.shelves import ranked
 from feedsift.schema import Why
-from feedsift.transport.versions import now_ms
+from feedsift.times import now_ms
 
 SKIP_MS = 3_600_000
 

@@ -7,10 +7,10 @@ from typing import Self
 
 from redis import Redis
 
-from feedsift.learning.broker import Broker
 from feedsift.settings import Settings
+from feedsift.transport.broker import Broker
 from feedsift.transport.control import Control, Record
-from feedsift.transport.stores import RedisStore
+from feedsift.transport.redis import RedisConnection
 
 
 class Services:
@@ -19,7 +19,7 @@ class Services:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.broker = Broker(settings)
-        self._store = RedisStore(settings)
+        self._store = RedisConnection(settings)
         self._control = Control(settings)
         self._control_turn = threading.Lock()
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from feedsift.learning.scripts import run_script
 from feedsift.learning.services import Services
 from feedsift.schema import Post, Verdict, precedence
-from feedsift.transport.versions import now_ms
+from feedsift.times import now_ms
 
 PLACE_BYTES = 4096  # a longer post takes several places, so that size bounds memory too
 _STEP = 250  # posts for each script call, during which Redis serves nobody else

@@ -9,13 +9,13 @@ import msgspec
 from msgspec.structs import replace
 
 from feedsift.errors import FeedsiftError
-from feedsift.learning.erased import epoch_ms
 from feedsift.learning.records import FORMAT, Answer, Label
 from feedsift.learning.shelf import Entry
 from feedsift.pipeline.decode import decode
 from feedsift.schema import Post, Why
 from feedsift.text.campaigns import campaign_of, sender_of
 from feedsift.text.templates import digest
+from feedsift.times import epoch_ms
 
 MOST_ANSWERS = 1000  # for one post, so that its record fits Kafka
 LONGEST_NAME = 128

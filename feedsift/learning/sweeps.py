@@ -8,7 +8,7 @@ from feedsift.learning.intake import Intake
 from feedsift.learning.services import Services
 from feedsift.learning.settlement import Settler
 from feedsift.settings.stream import TopicRole
-from feedsift.transport.versions import now_ms
+from feedsift.times import now_ms
 
 SKEW_MS = 60_000  # between a verdict's time and its record's
 STEP = 2000

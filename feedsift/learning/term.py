@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from feedsift.learning.broker import Offsets
 from feedsift.learning.services import Services
+from feedsift.transport.broker import Offsets
 
 TERM_MS = 10_000  # after a feeder is killed, another takes over this much later
 

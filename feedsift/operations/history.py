@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from feedsift.transport.counts import MAX_SOURCES, OTHER_SOURCES, Counts, Served
-from feedsift.transport.parts import Part
+from feedsift.health.counts import MAX_SOURCES, OTHER_SOURCES, Counts, Served
+from feedsift.health.parts import Part
 
 SLOT_S = 300
 RECENT_S = 900

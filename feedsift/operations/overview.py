@@ -7,14 +7,14 @@ from collections.abc import Callable
 from msgspec import Struct, field
 
 from feedsift.errors import FeedsiftError
+from feedsift.health.counts import DETAIL, Counts, Served
+from feedsift.health.lag import Lag, PartitionLag
+from feedsift.health.parts import Part
+from feedsift.health.presence import roster
 from feedsift.learning.items import Stats
 from feedsift.learning.pool import Pool
+from feedsift.registry.publishing import read_pointer
 from feedsift.settings import Settings
-from feedsift.transport.counts import DETAIL, Counts, Served
-from feedsift.transport.lag import Lag, PartitionLag
-from feedsift.transport.parts import Part
-from feedsift.transport.presence import roster
-from feedsift.transport.registry import read_pointer
 from feedsift.transport.scanner import Scanner
 
 KAFKA_PATIENCE_S = 5

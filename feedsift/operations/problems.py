@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from feedsift.health.parts import STALL_S, Part
 from feedsift.operations.overview import Overview
-from feedsift.transport.parts import STALL_S, Part
 
 LATE_S = 60
 

@@ -8,9 +8,9 @@ from feedsift.pipeline.outputs import OUTPUTS, Chunk, Router
 from feedsift.pipeline.sampling import Sampler
 from feedsift.pipeline.shape import Shape
 from feedsift.pipeline.step import Pipeline
+from feedsift.registry.live import LiveModel
 from feedsift.settings import Settings
 from feedsift.settings.stream import Sampling
-from feedsift.transport.live import LiveModel
 from feedsift.transport.topics import KEY_ROOM, batch_limit, inputs
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
+from feedsift.health.counts import KINDS
+from feedsift.health.parts import Part
 from feedsift.operations.overview import Overview, last_minute, plain_details, throughput
-from feedsift.transport.counts import KINDS
-from feedsift.transport.parts import Part
 
 
 def summary(overview: Overview) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import re
 import time
 
 from feedsift.errors import FeedsiftError
-from feedsift.learning.erased import epoch_ms
+from feedsift.times import epoch_ms
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _TERM = re.compile(

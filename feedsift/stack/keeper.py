@@ -12,13 +12,13 @@ from kafka import TopicPartition
 from kafka.admin import ConfigResource
 
 from feedsift.errors import Unavailable
+from feedsift.health.lag import Lag
 from feedsift.settings import Settings
 from feedsift.stack.kafka import PrivateKafka
 from feedsift.stack.retention import topic_share
 from feedsift.stack.segments import Segment, segments, spare
+from feedsift.transport.disk_space import BACKLOG, disk_shortage
 from feedsift.transport.kafka import admin, producer
-from feedsift.transport.lag import Lag
-from feedsift.transport.room import BACKLOG, disk_shortage
 from feedsift.transport.scanner import Scanner
 from feedsift.transport.topics import HOUR_MS, inputs
 

@@ -8,9 +8,9 @@ import msgspec
 
 from feedsift.downloads.locks import lock
 from feedsift.errors import FeedsiftError
+from feedsift.health.presence import Part
 from feedsift.settings import Settings
 from feedsift.stack.files import write_private
-from feedsift.transport.presence import Part
 
 RECORD = "up.json"
 LOCK = "up.lock"

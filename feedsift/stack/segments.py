@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from feedsift.transport.lag import PartitionLag
+from feedsift.health.lag import PartitionLag
 
 
 class Segment(NamedTuple):

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from feedsift.errors import FeedsiftError, Unavailable
+from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.stack.child import Child
 from feedsift.stack.guard import Guard
@@ -18,8 +19,7 @@ from feedsift.stack.redis import PrivateRedis
 from feedsift.stack.restarts import Restarts
 from feedsift.stack.run import Run, claim_home
 from feedsift.stack.server import Server
-from feedsift.transport.presence import roster
-from feedsift.transport.room import disk_shortage
+from feedsift.transport.disk_space import disk_shortage
 from feedsift.transport.topics import ensure_topics
 
 TICK_S = 0.2

@@ -13,8 +13,8 @@ from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError
 
 from feedsift.settings import Settings
 from feedsift.settings.stream import Input
-from feedsift.streams import seam
-from feedsift.streams.seam import Fetched
+from feedsift.streams import fetching
+from feedsift.streams.fetching import Fetched
 from feedsift.transport.kafka import find_cluster
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class Intake(ConsumerRebalanceListener):
 
     async def start(self) -> None:
         await self._consumer.start()
-        seam.fetch_whole_chunks(self._consumer)
+        fetching.fetch_whole_chunks(self._consumer)
         self._consumer.subscribe([entry.topic for entry in self._inputs], listener=self)
 
     async def stop(self) -> None:
@@ -73,7 +73,7 @@ class Intake(ConsumerRebalanceListener):
             self._collect()
         await asyncio.sleep(self._next_fetch_at - loop.time())
         while not (found := await self._consumer.getmany(timeout_ms=1000)):
-            seam.check_alive(self._consumer)
+            fetching.check_alive(self._consumer)
         if self._fault:
             raise self._fault
         fetch = Fetch([part for parts in found.values() for part in parts])
@@ -140,7 +140,7 @@ class Intake(ConsumerRebalanceListener):
                 times = dict.fromkeys(every, int(start.timestamp() * 1000))
                 found = await consumer.offsets_for_times(times)
                 starts |= {partition: at.offset for partition, at in found.items() if at}
-            await seam.commit_any(consumer, starts)
+            await fetching.commit_any(consumer, starts)
         for partition, offset in starts.items():
             if partition in assigned and offset is not None:
                 consumer.seek(partition, offset)

@@ -6,11 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from feedsift.models.fast import FastModel
-from feedsift.pipeline.outputs import Outputs
-from feedsift.pipeline.policy import PASS
-from feedsift.pipeline.verdicts import Verdicts
-from feedsift.transport.counts import (
+from feedsift.health.counts import (
     KINDS,
     LATENCY_EDGES_S,
     MAX_SOURCES,
@@ -20,6 +16,10 @@ from feedsift.transport.counts import (
     Counts,
     Served,
 )
+from feedsift.models.fast import FastModel
+from feedsift.pipeline.outputs import Outputs
+from feedsift.pipeline.policy import PASS
+from feedsift.pipeline.verdicts import Verdicts
 
 SHADOW = KINDS.index("shadow")
 SCORES_SEEN = 128  # of a larger batch, about this many stand for all in the histograms

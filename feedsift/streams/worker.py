@@ -22,16 +22,16 @@ from aiokafka.errors import KafkaError
 from faust.app.base import BootStrategy
 
 from feedsift.errors import Unavailable
+from feedsift.health.counts import DETAIL
+from feedsift.health.presence import Presence
 from feedsift.pipeline.outputs import OUTPUTS, Chunk, Outputs, Router
 from feedsift.pipeline.sampling import Sampler
 from feedsift.pipeline.shape import Shape
+from feedsift.registry.live import LiveModel
 from feedsift.settings import Settings
+from feedsift.streams.fetching import Fetched
 from feedsift.streams.intake import Fetch, Intake
-from feedsift.streams.seam import Fetched
 from feedsift.streams.tally import Tally
-from feedsift.transport.counts import DETAIL
-from feedsift.transport.live import LiveModel
-from feedsift.transport.presence import Presence
 from feedsift.transport.publisher import Publisher
 from feedsift.transport.topics import KEY_ROOM, batch_limit, readable_inputs
 

@@ -1,1 +1,1 @@
-"""Kafka and Redis clients, topics, lag and the model registry."""
+"""Kafka and Redis clients."""

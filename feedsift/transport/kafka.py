@@ -12,7 +12,7 @@ from kafka.errors import KafkaError, KafkaTimeoutError, SaslAuthenticationFailed
 
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.settings import Settings
-from feedsift.transport.room import disk_shortage
+from feedsift.transport.disk_space import disk_shortage
 
 PRIVATE_PROPERTIES = "kafka.properties"
 CONNECT_TIMEOUT_MS = 5000

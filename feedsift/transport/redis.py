@@ -1,6 +1,9 @@
 """Where Redis is, and a client for it."""
 
-from redis import Redis
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -34,3 +37,26 @@ def connect_redis(settings: Settings) -> Redis:
         )
     except ValueError as error:
         raise FeedsiftError(f"FEEDSIFT_REDIS: {error}") from None
+
+
+class RedisConnection:
+    """Connects on first use, and raises `Unavailable`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._client: Redis | None = None
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+        self._client = None
+
+    @contextmanager
+    def connected(self) -> Iterator[Redis]:
+        """Finds Redis afresh after a failure: a private one may come back on another port."""
+        self._client = self._client or connect_redis(self._settings)
+        try:
+            yield self._client
+        except RedisError as error:
+            self.close()
+            raise Unavailable(f"Redis: {error}") from error

@@ -6,10 +6,10 @@ import psutil
 import pytest
 
 from benchmarks.deployment import environment_for
+from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.stack import asked_for
 from feedsift.transport.kafka import consumer, find_cluster, producer
-from feedsift.transport.presence import roster
 from feedsift.transport.redis import redis_url
 
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

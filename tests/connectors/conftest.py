@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from benchmarks.services import SERVICES, variables
-from feedsift.transport.presence import roster
+from feedsift.health.presence import roster
 from tests.streams import client
 
 

@@ -4,8 +4,8 @@ from base64 import b64decode
 from feedsift.connectors.changes import Change
 from feedsift.connectors.health import Health
 from feedsift.connectors.outbox import MAX_BYTES, Outbox
+from feedsift.health.presence import Presence
 from feedsift.transport.kafka import PRIVATE_PROPERTIES
-from feedsift.transport.presence import Presence
 
 
 def with_outbox(settings, work):
@@ -39,7 +39,7 @@ def test_without_kafka_it_fills_up_and_then_delivers_everything(settings, stored
 
     async def give(outbox):
         for number in range(200):
-            await outbox.room()
+            await outbox.wait_for_space()
             outbox.put({"id": str(number), "text": "x" * 100_000})
             given.append(str(number))
 

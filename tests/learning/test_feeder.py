@@ -4,8 +4,8 @@ import pytest
 from msgspec.json import encode
 
 from feedsift.errors import Unavailable
-from feedsift.learning.broker import Broker
 from feedsift.learning.records import Answer, Label
+from feedsift.transport.broker import Broker
 
 
 def texts(desk):
@@ -103,7 +103,7 @@ def test_a_post_that_comes_during_a_backlog_sends_no_partition_back(open_desk, m
 
 
 def test_calls_fail_while_a_server_is_down_and_the_feeder_waits(own_stack, open_desk, monkeypatch):
-    monkeypatch.setattr("feedsift.learning.broker.TIMEOUT_S", 3)
+    monkeypatch.setattr("feedsift.transport.broker.TIMEOUT_S", 3)
     post = {"id": "a", "text": "Pay at a.cc", "labels": {"scam": True}}
     with open_desk(own_stack.settings).feeding() as desk:
         desk.send(desk.verdict("a", post["text"]), desk.verdict("b", "Pay at b.cc"))

@@ -1,8 +1,8 @@
 import msgspec
 
+from feedsift.health.counts import DETAIL, MAX_SOURCES, Counts, Served
+from feedsift.health.parts import Part
 from feedsift.operations.history import History, stability_index
-from feedsift.transport.counts import DETAIL, MAX_SOURCES, Counts, Served
-from feedsift.transport.parts import Part
 
 
 def worker(pid, started_at, passed, scores=(), source="sms"):

@@ -8,11 +8,11 @@ from kafka.structs import OffsetAndMetadata
 
 from benchmarks.deployment import environment_for, tenant
 from feedsift.errors import Unavailable
+from feedsift.health.lag import Lag
 from feedsift.settings import Settings
 from feedsift.stack.kafka import PrivateKafka
 from feedsift.stack.keeper import Keeper
 from feedsift.transport.kafka import admin, consumer, producer
-from feedsift.transport.lag import Lag
 from feedsift.transport.scanner import Scanner
 from tests.streams.client import records
 

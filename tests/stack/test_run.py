@@ -1,10 +1,10 @@
 import pytest
 
 from feedsift.errors import FeedsiftError
+from feedsift.health.presence import Part
 from feedsift.settings import Settings
 from feedsift.stack import Run, asked_for
 from feedsift.stack.run import claim_home
-from feedsift.transport.presence import Part
 
 
 def worker(pid, ready=True):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feedsift.pipeline.outputs import Chunk
-from feedsift.streams.seam import Fetched
+from feedsift.streams.fetching import Fetched
 from feedsift.streams.worker import TOGETHER, _batches
 
 sizes = st.sampled_from([0, 1, TOGETHER // 2, 2 * TOGETHER])

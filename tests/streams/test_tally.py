@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from feedsift.health.counts import KINDS, MAX_SOURCES, NO_SOURCE, OTHER_SOURCES
 from feedsift.models.bundle import load_bundle
 from feedsift.pipeline.outputs import Chunk, Router
 from feedsift.pipeline.sampling import Sampler
@@ -13,7 +14,6 @@ from feedsift.pipeline.step import Pipeline
 from feedsift.settings.policy import Policy
 from feedsift.settings.stream import Sampling
 from feedsift.streams.tally import Tally
-from feedsift.transport.counts import KINDS, MAX_SOURCES, NO_SOURCE, OTHER_SOURCES
 from tests.models.fast.posts import UNKNOWN_LANGUAGE
 from tests.streams.client import CHAT, SCAM, post
 

@@ -9,9 +9,9 @@ from kafka.admin import ConfigResource, MemberToRemove
 
 import feedsift
 from benchmarks.deployment import environment_for
+from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.transport.kafka import admin, producer
-from feedsift.transport.presence import roster
 from tests.streams.client import CHAT, SCAM, ids, lag, post, read, records, send, send_compressed
 
 

@@ -77,7 +77,7 @@ class _Jetstream:
             async for raw in events(socket):
                 self._take(raw)
                 if self._outbox.full:
-                    await self._outbox.room()
+                    await self._outbox.wait_for_space()
 
     def _take(self, raw: bytes) -> None:
         try:

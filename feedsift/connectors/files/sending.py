@@ -16,8 +16,8 @@ from feedsift.pipeline.decode import check_post
 from feedsift.schema import MAX_POST_BYTES
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
+from feedsift.transport.disk_space import disk_shortage, explained, is_turned_away
 from feedsift.transport.publisher import Column, Publisher
-from feedsift.transport.room import disk_shortage, explained, is_turned_away
 from feedsift.transport.topics import ensure_topics
 
 IN_FLIGHT = 6  # batches that Kafka has not acknowledged yet

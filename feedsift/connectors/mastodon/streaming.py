@@ -99,7 +99,7 @@ class _Stream:
                 self._outbox.refuse(raw, f"not a Mastodon event: {error}")
             if not self._has_gap:
                 self._advance(self._newest_live)
-            await self._outbox.room()
+            await self._outbox.wait_for_space()
 
     async def _catch_up(self) -> None:
         """Until the gap is filled, the cursor stays in it, whatever the stream brings."""
@@ -134,7 +134,7 @@ class _Stream:
                 return
             after = last
             self._advance(after)
-            await self._outbox.room()
+            await self._outbox.wait_for_space()
 
     def _take_status(self, raw: str | msgspec.Raw) -> str:
         status = read_status(raw)

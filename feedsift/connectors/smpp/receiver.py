@@ -129,7 +129,7 @@ class _Session:
         flush(self._state)  # before each answer, it would cost as much time as Kafka does
 
     async def _next_messages(self) -> list[Pdu]:
-        await self._outbox.room()
+        await self._outbox.wait_for_space()
         try:
             async with asyncio.timeout(SWEEP_S):
                 first = await self._messages.get()

@@ -15,8 +15,8 @@ import msgspec
 from feedsift.console.access.private import exclusive, parse, write_secret
 from feedsift.console.access.tokens import ADMIN, Token, Tokens, admin_secret, digest_of
 from feedsift.errors import FeedsiftError
+from feedsift.health.probes import is_secret
 from feedsift.settings import Settings
-from feedsift.transport.probes import is_secret
 
 Kind = Literal["session", "link"]
 

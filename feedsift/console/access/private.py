@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from feedsift.errors import FeedsiftError
-from feedsift.transport.stores import write_whole
+from feedsift.registry.stores import write_whole
 
 T = TypeVar("T")
 

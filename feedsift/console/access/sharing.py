@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from feedsift.console.access.tokens import Tokens
 from feedsift.console.watch import TOKENS_READ
 from feedsift.errors import Unavailable
+from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.transport.control import Control
-from feedsift.transport.presence import roster
 
 PATIENCE_S = 10
 Warn = Callable[[str], None]

@@ -17,8 +17,8 @@ from msgspec.structs import replace
 from feedsift.console.access.private import exclusive, parse, write_secret
 from feedsift.errors import FeedsiftError
 from feedsift.settings import Settings
+from feedsift.times import now_ms
 from feedsift.transport.control import Control
-from feedsift.transport.versions import now_ms
 
 Role = Literal["ingest", "moderator", "metrics", "admin"]
 

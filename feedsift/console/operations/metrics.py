@@ -7,11 +7,11 @@ from itertools import takewhile
 from prometheus_client import Metric
 
 from feedsift.console.operations.monitor import Look
+from feedsift.health.lag import PartitionLag
+from feedsift.health.metrics import count_families, counter, gauge
 from feedsift.learning.items import Stats
 from feedsift.operations.overview import Overview
-from feedsift.transport.lag import PartitionLag
-from feedsift.transport.metrics import count_families, counter, gauge
-from feedsift.transport.versions import State
+from feedsift.registry.versions import State
 
 
 def families(look: Look) -> Iterator[Metric]:

@@ -8,12 +8,12 @@ from contextlib import closing, suppress
 from typing import NamedTuple, Self
 
 from feedsift.errors import FeedsiftError, Unavailable
+from feedsift.health.counts import Counts
 from feedsift.operations.history import Drift, History
 from feedsift.operations.overview import Observer, Overview, throughput
+from feedsift.registry.publishing import Registry
+from feedsift.registry.versions import State
 from feedsift.settings import Settings
-from feedsift.transport.counts import Counts
-from feedsift.transport.registry import Registry
-from feedsift.transport.versions import State
 
 log = logging.getLogger(__name__)
 

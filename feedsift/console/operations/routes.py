@@ -17,15 +17,16 @@ from feedsift.console.backend import Backend, WithBackend
 from feedsift.console.masking import masked
 from feedsift.console.operations.metrics import families
 from feedsift.console.operations.monitor import Monitor
+from feedsift.health.metrics import MEDIA_TYPE, exposition
 from feedsift.learning.reservoir import Reservoir
 from feedsift.operations.accuracy import Accuracy, accuracy
 from feedsift.operations.dead import DeadLetters, Replay
 from feedsift.operations.problems import problems
 from feedsift.operations.summary import summary
+from feedsift.registry.publishing import Registry
+from feedsift.registry.versions import State, read_state
 from feedsift.settings import Settings
-from feedsift.transport.metrics import MEDIA_TYPE, exposition
-from feedsift.transport.registry import Registry
-from feedsift.transport.versions import State, now_ms, read_state
+from feedsift.times import now_ms
 
 TRAFFIC_SAMPLES = 3000
 DAY_MS = 86_400_000

@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from feedsift.errors import FeedsiftError
 from feedsift.models.deep.card import Card, read_card
 from feedsift.models.deep.examples import Examples, calibration, split_examples
-from feedsift.models.deep.loop import Lessons, fit, predict
+from feedsift.models.deep.loop import TrainingSet, fit, predict
 from feedsift.models.deep.model import DeepModel
 from feedsift.models.deep.network import Network
 from feedsift.models.deep.options import OF_THE_TRAINING, AnyOptions
@@ -63,14 +63,14 @@ class DeepArchitecture(ABC, Generic[AnyOptions]):
         torch.manual_seed(training.seed)
         draft = self._draft(fitted, detectors, options, training)
 
-        def lessons(examples: Examples) -> Lessons:
+        def training_set(examples: Examples) -> TrainingSet:
             pieces = cut(draft.reader, options, detectors, examples.texts, examples.contexts)
-            return Lessons(pieces, examples.labels)
+            return TrainingSet(pieces, examples.labels)
 
         network = draft.network.to(device)
-        validation = lessons(held_out) if held_out else None
+        validation = training_set(held_out) if held_out else None
         epochs = training.epochs or self._epochs(len(fitted.texts), options)
-        history = fit(network, lessons(fitted), validation, options, epochs, training)
+        history = fit(network, training_set(fitted), validation, options, epochs, training)
         slopes, intercepts = [1.0] * len(detectors), [0.0] * len(detectors)
         if validation:
             slopes, intercepts = calibration(predict(network, validation.pieces), validation.labels)

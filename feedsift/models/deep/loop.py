@@ -28,22 +28,22 @@ _BATCHES_SORTED_TOGETHER = 24  # more wastes less on padding, and shuffles less
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     pieces: Pieces
     labels: Labels
 
 
 def fit(
     network: Network,
-    lessons: Lessons,
-    validation: Lessons | None,
+    training_set: TrainingSet,
+    validation: TrainingSet | None,
     options: Options,
     epochs: int,
     training: Training,
 ) -> list[Epoch]:
     """Train in place, and leave the network with the weights of its best epoch."""
     random = np.random.default_rng(training.seed)
-    steps = epochs * math.ceil(len(lessons.labels) / options.batch_size)
+    steps = epochs * math.ceil(len(training_set.labels) / options.batch_size)
     stepper = _Stepper(network, options.learning_rate, steps)
     history: list[Epoch] = []
     best = _Best(network)
@@ -51,8 +51,8 @@ def fit(
         task = bar.add_task("Training", total=steps)
         for epoch in range(1, epochs + 1):
             losses = []
-            for rows in _batches(lessons.pieces, options.batch_size, random):
-                losses.append(stepper.step(lessons.pieces.take(rows), lessons.labels))
+            for rows in _batches(training_set.pieces, options.batch_size, random):
+                losses.append(stepper.step(training_set.pieces.take(rows), training_set.labels))
                 bar.update(task, advance=1, description=f"Epoch {epoch}, loss {losses[-1]:.3f}")
             settled = epoch * steps // epochs >= min(_SETTLED, steps)
             held_out = best.judge(validation, settled) if validation else None
@@ -136,7 +136,7 @@ class _Best:
         self._weights: dict[str, Tensor] = {}
         self.epochs_since = 0
 
-    def judge(self, validation: Lessons, settled: bool) -> float:
+    def judge(self, validation: TrainingSet, settled: bool) -> float:
         """Remember these weights if they are the best so far, and return their raw loss."""
         logits = predict(self._network, validation.pieces)
         slopes, intercepts = calibration(logits, validation.labels)

@@ -28,7 +28,7 @@ class Examples(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """The labelled posts of one detector."""
 
     texts: Sequence[str]
@@ -62,19 +62,21 @@ class LongPosts:
 
     @classmethod
     def of(
-        cls, lessons: Lessons, extractor: Extractor, random: np.random.Generator, pad: bool
+        cls, training_set: TrainingSet, extractor: Extractor, random: np.random.Generator, pad: bool
     ) -> Self:
         owners = [
-            part.owners for part in listings(extractor, lessons.texts, None, contextual=False)
+            part.owners for part in listings(extractor, training_set.texts, None, contextual=False)
         ]
         long = np.flatnonzero(np.bincount(np.concatenate(owners)) > 1)
-        texts = [lessons.texts[post] for post in long.tolist()]
-        padded = _sample(lessons.truth, random) if pad else long[:0]
-        harmless = _harmless_by_fold(lessons)
-        padded = padded[np.isin(lessons.folds[padded], list(harmless))]
-        texts += [_padded(lessons.texts[p], harmless[lessons.folds[p]], random) for p in padded]
-        share = np.where(lessons.truth[padded], _PADDED_YES, _PADDED_NO).astype(np.float32)
-        weights = np.append(lessons.weights[long], share * lessons.weights[padded])
+        texts = [training_set.texts[post] for post in long.tolist()]
+        padded = _sample(training_set.truth, random) if pad else long[:0]
+        harmless = _harmless_by_fold(training_set)
+        padded = padded[np.isin(training_set.folds[padded], list(harmless))]
+        texts += [
+            _padded(training_set.texts[p], harmless[training_set.folds[p]], random) for p in padded
+        ]
+        share = np.where(training_set.truth[padded], _PADDED_YES, _PADDED_NO).astype(np.float32)
+        weights = np.append(training_set.weights[long], share * training_set.weights[padded])
         return cls(texts, np.append(long, padded), weights)
 
     def highest_windows(self, extractor: Extractor, weights: Floats) -> Examples:
@@ -107,11 +109,11 @@ def _choose(
     return stacked(parts)
 
 
-def _harmless_by_fold(lessons: Lessons) -> dict[int, list[str]]:
+def _harmless_by_fold(training_set: TrainingSet) -> dict[int, list[str]]:
     """A post is padded from its own fold, or held-out posts would be trained on as padding."""
     harmless: dict[int, list[str]] = {}
-    for post in np.flatnonzero(~lessons.truth).tolist():
-        harmless.setdefault(lessons.folds[post], []).append(lessons.texts[post])
+    for post in np.flatnonzero(~training_set.truth).tolist():
+        harmless.setdefault(training_set.folds[post], []).append(training_set.texts[post])
     return harmless
 
 

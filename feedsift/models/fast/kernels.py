@@ -41,7 +41,7 @@ class Posts(NamedTuple):
     turns: Integers
 
 
-class Room(NamedTuple):
+class Workspace(NamedTuple):
     scratch: Scratch
     context: Indices
     cuts: Indices
@@ -49,48 +49,50 @@ class Room(NamedTuple):
     totals: Integers  # for each place in `scratch.rows`, the sum of the weights before it
 
 
-def room_for(longest: int) -> Room:
+def workspace_for(longest: int) -> Workspace:
     scratch = scratch_for(longest + CONTEXT_READ)
     context, cuts = np.empty(CONTEXT_READ, np.int32), np.empty_like(scratch.starts)
     totals = np.empty((len(scratch.rows) + 1, LANES), np.int64)
     totals[0] = 0
-    return Room(scratch, context, cuts, windows_for(scratch), totals)
+    return Workspace(scratch, context, cuts, windows_for(scratch), totals)
 
 
 @glue
-def _read(posts: Posts, post: int, extractor: Extractor, room: Room) -> tuple[Extent, int, int]:
+def _read(
+    posts: Posts, post: int, extractor: Extractor, space: Workspace
+) -> tuple[Extent, int, int]:
     """Extract a post. Also returns its turns of context, and how many rows they gave."""
     codes, bounds = posts.codes, posts.bounds
     turns = context_rows = 0
     if len(posts.turns):
         turns, at = posts.turns[post], len(posts.turns) + post
         last_turn = codes[bounds[at] : bounds[at + 1]]
-        context_rows = read_context(last_turn, extractor, room.scratch, room.context)
-    extent = extract(codes[bounds[post] : bounds[post + 1]], extractor, room.scratch)
+        context_rows = read_context(last_turn, extractor, space.scratch, space.context)
+    extent = extract(codes[bounds[post] : bounds[post + 1]], extractor, space.scratch)
     return extent, turns, context_rows
 
 
 @step
-def _describe_whole(room: Room, extent: Extent, turns: int, context_rows: int) -> Ranges:
-    ranges = describe(room.scratch, extent, unbroken(0, extent.tokens))
-    context = room.context[:context_rows]
-    return ranges + describe_tone(room.scratch, extent, ranges[SIGNS][3], turns, context)
+def _describe_whole(space: Workspace, extent: Extent, turns: int, context_rows: int) -> Ranges:
+    ranges = describe(space.scratch, extent, unbroken(0, extent.tokens))
+    context = space.context[:context_rows]
+    return ranges + describe_tone(space.scratch, extent, ranges[SIGNS][3], turns, context)
 
 
 @glue
-def _list_windows(extractor: Extractor, room: Room, extent: Extent) -> int:
+def _list_windows(extractor: Extractor, space: Workspace, extent: Extent) -> int:
     split = extractor.split_windows
-    return list_windows(room.scratch, extent.tokens, split, room.cuts, room.windows)
+    return list_windows(space.scratch, extent.tokens, split, space.cuts, space.windows)
 
 
 @step
-def _describe_window(room: Room, extent: Extent, window: int) -> Ranges:
-    return describe(room.scratch, extent, span_of(room.windows, window))
+def _describe_window(space: Workspace, extent: Extent, window: int) -> Ranges:
+    return describe(space.scratch, extent, span_of(space.windows, window))
 
 
 @step
-def _accumulate(plane: Plane, room: Room, start: int, end: int) -> None:
-    add_running(plane, room.scratch.rows[start:end], room.totals[start:])  # type: ignore[call-arg]
+def _accumulate(plane: Plane, space: Workspace, start: int, end: int) -> None:
+    add_running(plane, space.scratch.rows[start:end], space.totals[start:])  # type: ignore[call-arg]
 
 
 @step
@@ -112,11 +114,13 @@ def _weigh(totals: Integers, ranges: Ranges, first_channel: int) -> tuple[float,
 
 
 @step
-def _highest_windows(plane: Plane, room: Room, extent: Extent, count: int, sums: Floats) -> None:
+def _highest_windows(
+    plane: Plane, space: Workspace, extent: Extent, count: int, sums: Floats
+) -> None:
     for window in range(count):
-        ranges = _describe_window(room, extent, window)
-        _accumulate(plane, room, extent.end, ranges[SIGNS][3])
-        found = _weigh(room.totals, ranges, 0)
+        ranges = _describe_window(space, extent, window)
+        _accumulate(plane, space, extent.end, ranges[SIGNS][3])
+        found = _weigh(space.totals, ranges, 0)
         for lane in range(LANES):
             sums[lane] = max(sums[lane], found[lane]) if window else found[lane]
 
@@ -125,25 +129,25 @@ def _highest_windows(plane: Plane, room: Room, extent: Extent, count: int, sums:
 def score(
     posts: Posts,
     extractor: Extractor,
-    room: Room,
+    space: Workspace,
     planes: NDArray[np.int16],
     contextual: NDArray[np.bool_],
     sums: Floats,
 ) -> None:
     """Leave in `sums[post, plane, lane]` the weighted sum of the window that decides."""
     for post in range(len(sums)):
-        extent, turns, context_rows = _read(posts, post, extractor, room)
-        count = _list_windows(extractor, room, extent)
+        extent, turns, context_rows = _read(posts, post, extractor, space)
+        count = _list_windows(extractor, space, extent)
         for plane in range(len(planes)):
-            ranges = _describe_whole(room, extent, turns, context_rows)
-            _accumulate(planes[plane], room, 0, ranges[-1][3])
-            plain = _weigh(room.totals, ranges[:TONE], 0)
-            tone = _weigh(room.totals, ranges[TONE:], TONE)
+            ranges = _describe_whole(space, extent, turns, context_rows)
+            _accumulate(planes[plane], space, 0, ranges[-1][3])
+            plain = _weigh(space.totals, ranges[:TONE], 0)
+            tone = _weigh(space.totals, ranges[TONE:], TONE)
             found = sums[post, plane]
             for lane in range(LANES):
                 found[lane] = plain[lane]
             if count > 1:
-                _highest_windows(planes[plane], room, extent, count, found)
+                _highest_windows(planes[plane], space, extent, count, found)
             for lane in range(LANES):
                 if contextual[plane, lane]:
                     found[lane] = plain[lane] + tone[lane]
@@ -159,7 +163,7 @@ class Listing(NamedTuple):
 
 
 @step
-def _list(room: Room, ranges: Ranges, post: int, window: int, listing: Listing) -> bool:
+def _list(space: Workspace, ranges: Ranges, post: int, window: int, listing: Listing) -> bool:
     """Add a window to the listing, if it fits."""
     filled = size = listing.ends[window]
     for span in ranges:
@@ -170,7 +174,7 @@ def _list(room: Room, ranges: Ranges, post: int, window: int, listing: Listing) 
         value = value_of(channel, span)
         for start, end in (span[:2], span[2:]):
             for at in range(start, end):
-                listing.rows[filled], listing.values[filled] = room.scratch.rows[at], value
+                listing.rows[filled], listing.values[filled] = space.scratch.rows[at], value
                 filled += 1
     listing.ends[window + 1], listing.owners[window] = filled, post
     return True
@@ -178,32 +182,37 @@ def _list(room: Room, ranges: Ranges, post: int, window: int, listing: Listing) 
 
 @kernel
 def list_features(
-    posts: Posts, count: int, extractor: Extractor, room: Room, contextual: bool, listing: Listing
+    posts: Posts,
+    count: int,
+    extractor: Extractor,
+    space: Workspace,
+    contextual: bool,
+    listing: Listing,
 ) -> int:
     """Returns how many windows it listed, or -1 if the listing is too small."""
     listed = listing.ends[0] = 0
     for post in range(count):
-        extent, turns, context_rows = _read(posts, post, extractor, room)
+        extent, turns, context_rows = _read(posts, post, extractor, space)
         if contextual:
-            whole = _describe_whole(room, extent, turns, context_rows)
-            if not _list(room, whole, post, listed, listing):
+            whole = _describe_whole(space, extent, turns, context_rows)
+            if not _list(space, whole, post, listed, listing):
                 return -1
             listed += 1
             continue
-        for window in range(_list_windows(extractor, room, extent)):
-            if not _list(room, _describe_window(room, extent, window), post, listed, listing):
+        for window in range(_list_windows(extractor, space, extent)):
+            if not _list(space, _describe_window(space, extent, window), post, listed, listing):
                 return -1
             listed += 1
     return listed
 
 
 @step
-def _deciding_window(plane: Plane, lane: int, room: Room, extent: Extent, count: int) -> int:
+def _deciding_window(plane: Plane, lane: int, space: Workspace, extent: Extent, count: int) -> int:
     best, highest = 0, -np.inf
     for window in range(count if count > 1 else 0):
-        ranges = _describe_window(room, extent, window)
-        _accumulate(plane, room, extent.end, ranges[SIGNS][3])
-        found = _weigh(room.totals, ranges, 0)[lane]
+        ranges = _describe_window(space, extent, window)
+        _accumulate(plane, space, extent.end, ranges[SIGNS][3])
+        found = _weigh(space.totals, ranges, 0)[lane]
         if found > highest:
             best, highest = window, found
     return best
@@ -213,7 +222,7 @@ def _deciding_window(plane: Plane, lane: int, room: Room, extent: Extent, count:
 def explain(
     posts: Posts,
     extractor: Extractor,
-    room: Room,
+    space: Workspace,
     planes: NDArray[np.int16],
     contextual: NDArray[np.bool_],
     detectors: Integers,
@@ -223,14 +232,14 @@ def explain(
     """Leave in `spans[post]` the start, end and weight of the parts that moved a detector most."""
     for post in range(len(spans)):
         plane, lane = planes[detectors[post] // LANES], detectors[post] % LANES
-        extent, turns, context_rows = _read(posts, post, extractor, room)
-        _accumulate(plane, room, 0, extent.end)
-        whole = _describe_whole(room, extent, turns, context_rows)
+        extent, turns, context_rows = _read(posts, post, extractor, space)
+        _accumulate(plane, space, 0, extent.end)
+        whole = _describe_whole(space, extent, turns, context_rows)
         span, ranges, tone = unbroken(0, extent.tokens), whole[:TONE], whole[TONE]
         if not contextual[detectors[post] // LANES, lane]:
-            count = _list_windows(extractor, room, extent)
-            window = _deciding_window(plane, lane, room, extent, count)
-            span = span_of(room.windows, window)
-            ranges, tone = _describe_window(room, extent, window), unbroken(0, 0)
-        share_out(room.scratch, plane[:, lane], span, ranges, tone, shares)
-        gather_spans(room.scratch, span[0], span[3], shares, room.cuts, spans[post])
+            count = _list_windows(extractor, space, extent)
+            window = _deciding_window(plane, lane, space, extent, count)
+            span = span_of(space.windows, window)
+            ranges, tone = _describe_window(space, extent, window), unbroken(0, 0)
+        share_out(space.scratch, plane[:, lane], span, ranges, tone, shares)
+        gather_spans(space.scratch, span[0], span[3], shares, space.cuts, spans[post])

@@ -100,8 +100,8 @@ class FastModel:
     def logits(self, texts: Sequence[str], contexts: Contexts = None) -> Floats:
         planes, contextual = self._planes
         sums = np.empty((len(texts), len(planes), LANES), np.float32)
-        for part, posts, room in chunks(texts, contexts):
-            kernels.score(posts, self.extractor, room, planes, contextual, sums[part])
+        for part, posts, workspace in chunks(texts, contexts):
+            kernels.score(posts, self.extractor, workspace, planes, contextual, sums[part])
         by_detector = sums.reshape(len(texts), contextual.size)[:, : len(self.detectors)]
         logits: Floats = by_detector * self.scale + self.bias
         return logits
@@ -118,11 +118,11 @@ class FastModel:
         if len(columns) != len(texts):
             raise ValueError("give one detector for each text")
         found = np.zeros((len(texts), MOST_FOR + MOST_AGAINST, 3))
-        for part, posts, room in chunks(texts, contexts):
-            shares = np.empty(len(room.cuts), np.float32)
+        for part, posts, workspace in chunks(texts, contexts):
+            shares = np.empty(len(workspace.cuts), np.float32)
             weights = self._planes
             kernels.explain(
-                posts, self.extractor, room, *weights, columns[part], shares, found[part]
+                posts, self.extractor, workspace, *weights, columns[part], shares, found[part]
             )
         return self._spans(texts, columns, found)
 

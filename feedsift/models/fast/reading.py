@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from feedsift.models.fast import kernels
 from feedsift.models.fast.features import ROWS, Extractor
-from feedsift.models.fast.kernels import Listing, Posts, Room
+from feedsift.models.fast.kernels import Listing, Posts, Workspace
 from feedsift.models.fast.tone import CONTEXT_READ
 from feedsift.models.interface import Contexts
 from feedsift.text.compiled import code_points
@@ -20,11 +20,11 @@ _CHUNK = 1 << 16  # characters: they stay in the CPU's cache, and memory stays f
 _NO_TURNS = np.empty(0, np.int64)
 
 
-def chunks(texts: Sequence[str], contexts: Contexts) -> Iterator[tuple[slice, Posts, Room]]:
+def chunks(texts: Sequence[str], contexts: Contexts) -> Iterator[tuple[slice, Posts, Workspace]]:
     if contexts is not None and len(contexts) != len(texts):
         raise ValueError("give one context, or None, for each text")
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    room = kernels.room_for(int(lengths.max(initial=0)))
+    workspace = kernels.workspace_for(int(lengths.max(initial=0)))
     reach, start = np.add.accumulate(lengths), 0
     while start < len(texts):
         part = slice(start, int(reach.searchsorted(reach[start] + _CHUNK)))
@@ -36,7 +36,7 @@ def chunks(texts: Sequence[str], contexts: Contexts) -> Iterator[tuple[slice, Po
             sizes = np.append(sizes, list(map(len, last_turns)))
         bounds = np.zeros(len(sizes) + 1, np.int64)
         np.add.accumulate(sizes, out=bounds[1:])
-        yield part, Posts(code_points("".join(strings)), bounds, turns), room
+        yield part, Posts(code_points("".join(strings)), bounds, turns), workspace
         start = part.stop
 
 
@@ -44,13 +44,13 @@ def listings(
     extractor: Extractor, texts: Sequence[str], contexts: Contexts, contextual: bool
 ) -> Iterator[Listing]:
     """Every window's features, a chunk of posts at a time. Owners count from the first text."""
-    for part, posts, room in chunks(texts, contexts if contextual else None):
+    for part, posts, workspace in chunks(texts, contexts if contextual else None):
         count = part.stop - part.start
         listed, size = -1, 4 * len(posts.codes) + 64 * count
         while listed < 0:
             ends, owners = np.empty(size // 8 + 1, np.int64), np.empty(size // 8, np.int64)
             full = Listing(np.empty(size, np.int32), np.empty(size, np.float32), ends, owners)
-            listed = kernels.list_features(posts, count, extractor, room, contextual, full)
+            listed = kernels.list_features(posts, count, extractor, workspace, contextual, full)
             size *= 4
         used = slice(ends[listed])
         owners = owners[:listed] + part.start

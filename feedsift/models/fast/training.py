@@ -16,8 +16,8 @@ from feedsift.models.fast.examples import (
     FOLDS,
     NEVER_HELD_OUT,
     Examples,
-    Lessons,
     LongPosts,
+    TrainingSet,
     together,
 )
 from feedsift.models.fast.features import ROWS
@@ -57,7 +57,7 @@ def train_weighted(
         model = FastModel.blank(
             build_lexicon(), build_vocabulary(fold(post["text"]) for post in posts)
         )
-    wanted = _lessons(posts, np.asarray(weights, np.float32), model.detectors, training.seed)
+    wanted = _training_sets(posts, np.asarray(weights, np.float32), model.detectors, training.seed)
     seen = np.zeros(ROWS, np.int64)
     console = Console(stderr=True)
     for name in track(wanted, "Training", console=console, disable=not training.progress):
@@ -70,9 +70,9 @@ def train_weighted(
     return replace(model, seen=np.maximum(model.seen, np.frexp(seen)[1].astype(np.uint8)))
 
 
-def _lessons(
+def _training_sets(
     posts: Sequence[LabelledPost], weights: Floats, known: Sequence[str], seed: int
-) -> dict[str, Lessons]:
+) -> dict[str, TrainingSet]:
     detectors, labels = label_matrix(posts)
     groups = validation_folds([post["text"] for post in posts], len(posts), seed)
     guessed = np.array([is_guessed(post) for post in posts])
@@ -84,7 +84,9 @@ def _lessons(
             texts = [posts[row]["text"] for row in rows]
             contexts = [posts[row].get("context") for row in rows]
             folds = _folds(groups[rows], truth, guessed[rows])
-            found[name] = Lessons(texts, contexts, truth, weights[rows], folds, name in CONTEXTUAL)
+            found[name] = TrainingSet(
+                texts, contexts, truth, weights[rows], folds, name in CONTEXTUAL
+            )
     if not detectors:
         raise FeedsiftError("no post has a label, so there is nothing to learn")
     if not found:
@@ -114,7 +116,7 @@ def _line_of(model: FastModel, name: str) -> Line:
 class _Detector:
     model: FastModel
     name: str
-    lessons: Lessons
+    training_set: TrainingSet
     options: Options
     training: Training
 
@@ -123,16 +125,16 @@ class _Detector:
         goes_on = self.name in self.model.detectors
         firmness = np.sqrt(1 + 2 ** self.model.seen.astype(np.float32) / 8) if goes_on else None
         passes = self.training.epochs or _PASSES
-        rarity = 1.0 if self.lessons.contextual else self.options.rarity
+        rarity = 1.0 if self.training_set.contextual else self.options.rarity
         self._regression = Regression(_line_of(self.model, self.name), firmness, passes, rarity)
 
     def train(self) -> tuple[Line, NDArray[np.int64]]:
         """The calibrated weights, and how many posts had each feature."""
-        first = self.lessons.widest_windows(self.model.extractor)
+        first = self.training_set.widest_windows(self.model.extractor)
         counts = np.bincount(first.matrix.indices, minlength=ROWS)
-        examples = first if self.lessons.contextual else self._with_long_posts(first)
+        examples = first if self.training_set.contextual else self._with_long_posts(first)
         cs = (self.options.c,) if self.options.c else _CS
-        if (self.lessons.folds == NEVER_HELD_OUT).all():
+        if (self.training_set.folds == NEVER_HELD_OUT).all():
             return self._fit(examples, cs[0]), counts
         best = (np.inf, cs[0], 1.0, 0.0)
         for c in cs:
@@ -152,12 +154,12 @@ class _Detector:
             matrix, posts, weights = matrix[rows], posts[rows], weights[rows]
         # Dropout ranks the hardest posts better, and a plain fit those that one word decides.
         # Their mean does as well as the better of them on both. Tone gains nothing from it.
-        dropouts = sorted({0.0, 0.0 if self.lessons.contextual else self.options.dropout})
-        return self._regression.fit(matrix, self.lessons.truth[posts], c * weights, dropouts)
+        dropouts = sorted({0.0, 0.0 if self.training_set.contextual else self.options.dropout})
+        return self._regression.fit(matrix, self.training_set.truth[posts], c * weights, dropouts)
 
     def _with_long_posts(self, first: Examples) -> Examples:
         random = np.random.default_rng(self.training.seed)
-        long = LongPosts.of(self.lessons, self.model.extractor, random, self.options.padding)
+        long = LongPosts.of(self.training_set, self.model.extractor, random, self.options.padding)
         examples, rounds = first, []
         for _ in range(_ROUNDS if long.texts else 0):
             line = self._fit(examples, self.options.c or _CS[1])
@@ -167,16 +169,18 @@ class _Detector:
 
     def _validate(self, examples: Examples, c: float) -> tuple[float, float, float, float]:
         """The log-loss on held-out posts once calibrated; then `c`, the slope and the intercept."""
-        truth, folds = self.lessons.truth, self.lessons.folds
+        truth, folds = self.training_set.truth, self.training_set.folds
         logits = np.zeros(len(folds))
         for turn in range(FOLDS):
             held = np.flatnonzero(folds == turn)
             line = self._fit(examples, c, folds != turn)
-            logits[held] = self.lessons.logits(self.model.extractor, line.weights, held) + line.bias
+            logits[held] = (
+                self.training_set.logits(self.model.extractor, line.weights, held) + line.bias
+            )
             done = folds <= turn
             if min(truth[done].sum(), (~truth[done]).sum()) >= _ENOUGH_VALIDATED:
                 break
-        truth, logits, weights = truth[done], logits[done], self.lessons.weights[done]
+        truth, logits, weights = truth[done], logits[done], self.training_set.weights[done]
         slope, intercept = fit_platt(logits, truth, weights)
         calibrated = slope * logits + intercept
         loss = np.average(np.logaddexp(0, calibrated) - truth * calibrated, weights=weights)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from feedsift.console.api.arrays import MAX_ITEMS
 from feedsift.pipeline.decode import decode
+from feedsift.registry.publishing import Registry
 from feedsift.schema import MAX_POST_BYTES
 from feedsift.settings.policy import Policy
-from feedsift.transport.registry import Registry
 
 SCAM = "URGENT: your bank account is locked. Verify your card now at secure-bank-login.top/verify"
 CHAT = "see you at the pub at six"

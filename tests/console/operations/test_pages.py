@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
 from benchmarks.nudged import nudged
+from feedsift.health.presence import Presence
 from feedsift.pipeline.dead import dead_letter
-from feedsift.transport.presence import Presence
-from feedsift.transport.registry import Registry
+from feedsift.registry.publishing import Registry
 from tests.streams.client import ids, post, send
 
 MARKUP = "<img src=x onerror=alert(1)>"

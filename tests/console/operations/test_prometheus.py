@@ -13,10 +13,10 @@ import pytest
 import yaml
 from pydantic import SecretStr
 
+from feedsift.health.counts import DETAIL, SCORE_BINS, Counts, Served
+from feedsift.health.presence import Presence, roster
 from feedsift.stack.guard import Guard
 from feedsift.stack.ports import free_port
-from feedsift.transport.counts import DETAIL, SCORE_BINS, Counts, Served
-from feedsift.transport.presence import Presence, roster
 
 DEPLOY = Path(__file__).parents[3] / "deploy"
 RULES = DEPLOY / "prometheus" / "alerts.yml"

@@ -2,7 +2,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from pydantic import SecretStr
 
-from feedsift.transport.presence import Presence
+from feedsift.health.presence import Presence
 from tests.streams.client import post, send
 
 READS = ("/metrics", "/v1/status", "/v1/dead", "/v1/models", "/v1/models/drift")

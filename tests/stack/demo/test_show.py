@@ -1,9 +1,9 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from feedsift.health.presence import roster
 from feedsift.learning.labels import Labels
 from feedsift.stack.demo import show
-from feedsift.transport.presence import roster
 
 
 class Audience:

@@ -1,0 +1,1 @@
+"""Whether the parts run and keep up: presence, probes, metrics, logs and lag."""

@@ -1,7 +1,0 @@
-"""Random sampling: the baseline that the others have to beat."""
-
-from feedsift.learning.strategies.interface import Order, Query
-
-
-def choose(query: Query) -> Order:
-    return query.chance.permutation(len(query.candidates))[: query.count]

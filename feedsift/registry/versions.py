@@ -1,0 +1,253 @@
+"""What the control topic's records say about models and the policy.
+
+Each key has one kind of writer, so no write can undo another's:
+
+- `chosen`: what a person last published or promoted
+- `refit/<epoch>`: what the trainer of that epoch built on it; only the highest epoch counts,
+  which fences off a trainer that has lost its lock and does not know yet
+- `hold`: the version that a rollback holds, if any
+- `version/<name>`: the history
+- `policy`: the applied policy
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+from pydantic import ValidationError
+
+from feedsift.errors import FeedsiftError, describe
+from feedsift.models.bundle import Bundle
+from feedsift.settings.policy import Policy
+from feedsift.times import now_ms
+from feedsift.transport.control import Record
+
+FORMAT = 1
+KEEP_OTHERS = 3  # of earlier bases, and of candidates that never went live
+
+Status = Literal["live", "held", "next", "retired", "passed", "refused", "waiting"]
+T = TypeVar("T")
+
+
+class Finding(Struct, frozen=True):
+    """One thing that the gate looked at. `detail` is a sentence for people."""
+
+    check: str
+    passed: bool
+    detail: str
+
+
+class Coverage(Struct, frozen=True):
+    """Which labels a version learnt, by their offsets in the labels topic."""
+
+    count: int = 0
+    through: int = -1
+    set_aside: tuple[tuple[int, int], ...] = ()  # first and last offset of each refused run
+
+
+class Version(Struct, frozen=True):
+    """One bundle. Times are epoch milliseconds; `files` maps each name to its checksum."""
+
+    version: str
+    base: str
+    at: int
+    detectors: tuple[str, ...]
+    files: dict[str, str]
+    gate: Literal["passed", "refused", "waiting"] = "passed"
+    findings: tuple[Finding, ...] = ()
+    labels: Coverage = Coverage()
+    deep_labels: Coverage | None = None  # set when the deep model was retrained
+    deep_at: int | None = None
+    live_at: int | None = None
+
+
+class Refit(Struct, frozen=True):
+    head: Version
+    after: int | None  # the `at` of the person's choice that it builds on
+
+
+class Hold(Struct, frozen=True):
+    version: Version | None
+
+
+class Pointer(Struct, frozen=True):
+    """What workers poll. `position` is the last control record that it reflects."""
+
+    position: int = -1
+    model: Version | None = None
+    policy: str | None = None  # a checksum
+
+    @property
+    def checksums(self) -> set[str]:
+        files = set(self.model.files.values()) if self.model else set()
+        return files | ({self.policy} if self.policy else set())
+
+
+def checksum(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def describe_bundle(bundle: Bundle, base: str | None = None, **facts: Any) -> Version:
+    return Version(
+        bundle.version,
+        base or bundle.version,
+        now_ms(),
+        bundle.detectors,
+        bundle.checksums,
+        **facts,
+    )
+
+
+def encode(record: object) -> bytes:
+    return msgspec.json.encode({"format": FORMAT, **msgspec.to_builtins(record)})
+
+
+def decode(raw: bytes, kind: type[T], name: str) -> T:
+    try:
+        fields = msgspec.json.decode(raw, type=dict)
+        if (found := fields.pop("format", None)) != FORMAT:
+            raise FeedsiftError(
+                f"{name} has format {found}, and this feedsift reads format {FORMAT}; "
+                "upgrade feedsift"
+            )
+        return msgspec.convert(fields, kind)
+    except ValueError as error:
+        raise FeedsiftError(f"{name} is damaged: {error}") from error
+
+
+def plain_policy(policy: Policy) -> Any:
+    """As JSON data with its sets in order, so that one policy has one checksum."""
+    return msgspec.to_builtins(policy.model_dump(exclude_none=True), order="deterministic")
+
+
+def encode_policy(policy: Policy) -> bytes:
+    return encode(plain_policy(policy))
+
+
+def decode_policy(raw: bytes) -> Policy:
+    try:
+        return Policy.model_validate(decode(raw, dict, "the applied policy"))
+    except ValidationError as error:
+        raise FeedsiftError(f"the applied policy: {describe(error)}") from None
+
+
+@dataclass(frozen=True)
+class State:
+    """`head` is the newest version that may serve; it does, unless a rollback holds another."""
+
+    head: Version | None
+    hold: Version | None
+    versions: list[Version]  # newest first
+    policy_record: bytes | None
+    chosen_at: int | None
+    epochs: list[str]  # keys of the trainers' records; the last is in force
+    position: int
+
+    @property
+    def serving(self) -> Version | None:
+        return self.hold or self.head
+
+    @property
+    def live(self) -> str | None:
+        return self.serving.version if self.serving else None
+
+    @property
+    def base(self) -> str | None:
+        return self.head.base if self.head else None
+
+    @property
+    def held(self) -> bool:
+        return self.hold is not None
+
+    @property
+    def detectors(self) -> tuple[str, ...]:
+        return self.serving.detectors if self.serving else ()
+
+    @property
+    def policy(self) -> Policy | None:
+        return decode_policy(self.policy_record) if self.policy_record else None
+
+    @property
+    def pointer(self) -> Pointer:
+        policy = checksum(self.policy_record) if self.policy_record else None
+        return Pointer(self.position, self.serving, policy)
+
+    def find(self, name: str) -> Version:
+        """The version with this name, or the only one whose name starts so."""
+        found = [entry for entry in self.versions if name and entry.version.startswith(name)]
+        if len(found) != 1:
+            fault = "more than one version starts with" if found else "no version"
+            raise FeedsiftError(f'{fault} "{name}"; see `feedsift models list`')
+        return found[0]
+
+    def served(self) -> list[Version]:
+        """The versions that have been live, the most recent first."""
+        once_live = [entry for entry in self.versions if entry.live_at is not None]
+        return sorted(once_live, key=lambda entry: entry.live_at or 0, reverse=True)
+
+    def previous(self) -> Version | None:
+        """Where a rollback goes: the version that was live before the present one."""
+        served = self.served()
+        names = [entry.version for entry in served]
+        earlier = served[names.index(self.live) + 1 :] if self.live in names else served
+        if len(earlier) > 1 and earlier[0].version == self.base and earlier[1].labels.count:
+            # A new base serves bare only until the stored labels are fitted on top of it.
+            return earlier[1] if earlier[1].base != self.base else earlier[0]
+        return earlier[0] if earlier else None
+
+    def status(self, entry: Version) -> Status:
+        if entry.version == self.live:
+            return "held" if self.held else "live"
+        if self.head and entry.version == self.head.version:
+            return "next"
+        return "retired" if entry.live_at else entry.gate
+
+    def worth_keeping(self, count: int) -> list[Version]:
+        bases = [entry for entry in self.versions if entry.version == entry.base]
+        never_live = [entry for entry in self.versions if entry.live_at is None]
+        recent = self.served()[:count] + bases[:KEEP_OTHERS] + never_live[:KEEP_OTHERS]
+        names = {entry.version for entry in recent} | {self.live, self.base}
+        names |= {self.head.version} if self.head else set()
+        return [entry for entry in self.versions if entry.version in names]
+
+    def listing(self) -> dict[str, Any]:
+        """Plain data for `models list --json` and the console."""
+        versions = [
+            {
+                "version": entry.version,
+                "status": self.status(entry),
+                "base": entry.base,
+                "at": entry.at,
+                "live_at": entry.live_at,
+                "detectors": list(entry.detectors),
+                "labels": entry.labels.count,
+                "gate": entry.gate,
+                "findings": [msgspec.to_builtins(finding) for finding in entry.findings],
+            }
+            for entry in self.versions
+        ]
+        return {"live": self.live, "base": self.base, "held": self.held, "versions": versions}
+
+
+def read_state(records: Mapping[str, Record]) -> State:
+    def one(key: str, kind: type[T]) -> T | None:
+        return decode(records[key].value, kind, f"control record {key}") if key in records else None
+
+    epochs = sorted(key for key in records if key.startswith("refit/"))
+    chosen, hold = one("chosen", Version), one("hold", Hold)
+    refit = one(epochs[-1], Refit) if epochs else None
+    chosen_at = chosen.at if chosen else None
+    history = (one(key, Version) for key in records if key.startswith("version/"))
+    deciding = [key for key in ("chosen", "hold", "policy", *epochs[-1:]) if key in records]
+    return State(
+        head=refit.head if refit and refit.after == chosen_at else chosen,
+        hold=hold.version if hold else None,
+        versions=sorted(filter(None, history), key=lambda entry: entry.at, reverse=True),
+        policy_record=records["policy"].value if "policy" in records else None,
+        chosen_at=chosen_at,
+        epochs=epochs,
+        position=max((records[key].offset for key in deciding), default=-1),
+    )

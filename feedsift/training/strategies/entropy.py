@@ -1,0 +1,10 @@
+"""Entropy: the posts whose answers, over all detectors, would tell the most."""
+
+from scipy.special import entr
+
+from feedsift.training.strategies.interface import Order, Query, highest
+
+
+def choose(query: Query) -> Order:
+    scores = query.candidates.scores
+    return highest((entr(scores) + entr(1 - scores)).sum(axis=1), query)

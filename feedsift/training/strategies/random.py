@@ -1,0 +1,7 @@
+"""Random sampling: the baseline that the others have to beat."""
+
+from feedsift.training.strategies.interface import Order, Query
+
+
+def choose(query: Query) -> Order:
+    return query.chance.permutation(len(query.candidates))[: query.count]
