@@ -1,6 +1,6 @@
 """A record of the `labels` topic: one post, and every answer that it has had."""
 
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from feedsift.errors import FeedsiftError
 from feedsift.schema import Action, LabelledPost, Post, Why
 
-FORMAT = 1
+FORMAT = 2  # in format 1, an answer had no id, scope or note
+Scope = Literal["campaign", "post"]
 
 
 class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -18,6 +19,9 @@ class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
     labels: dict[str, bool]
     by: str
     at: int
+    id: str = ""
+    scope: Scope = "campaign"
+    note: str | None = None
     undone_by: str | None = None
     undone_at: int | None = None
 
@@ -135,8 +139,9 @@ def decode_label(raw: bytes) -> Label | None:
     """None for a record that feedsift did not write. One from a later release is an error."""
     try:
         label = _decode(raw)
-        if label.format == FORMAT:
-            return label if label.answers and isinstance(label.post.get("text"), str) else None
+        if 1 <= label.format <= FORMAT:
+            is_whole = label.answers and isinstance(label.post.get("text"), str)
+            return replace(label, format=FORMAT) if is_whole else None
     except (ValueError, RecursionError):
         pass
     try:

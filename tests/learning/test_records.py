@@ -24,9 +24,18 @@ def test_record_of_the_first_format_opens():
     assert label.sampled().probability == 0.005
 
 
+def test_record_of_the_second_format_opens():
+    label = decode_label(STORED.with_name("label-format-2.json").read_bytes())
+    assert label.labels == {"scam": False}
+    assert [(one.id, one.scope, one.note) for one in label.answers] == [
+        ("5f0c2d9a7b1e4c36", "campaign", None),
+        ("appeal-311", "post", "The sender showed the invoice."),
+    ]
+
+
 def test_record_of_a_later_release_asks_for_an_upgrade():
-    with pytest.raises(FeedsiftError, match=r"format 2.*upgrade"):
-        decode_label(b'{"format": 2, "anything": 1}')
+    with pytest.raises(FeedsiftError, match=r"format 3.*upgrade"):
+        decode_label(b'{"format": 3, "anything": 1}')
 
 
 @pytest.mark.parametrize("raw", [b"", b"\xff", b"[]", b'{"text": "a"}', b'{"format": 1}'])
