@@ -26,9 +26,11 @@ _FEW_WORDS = re.compile(r"[A-Za-z ,]{,15}[.!?]*")
 _SHARES_A_LINK, _LOSES_PUNCTUATION = 0.2, 0.3
 
 # What a post counts for. A real set's posts count for less the more it has beyond `_FULL_SET`.
-_REAL, _OTHER, _WRITTEN_AD = 5.0, 0.5, 1.5
+_REAL, _FEED = 5.0, 3.0
+# Of a scam and of an honest post. With equal weights, a language with few real posts is a tell.
+_WRITTEN, _WRITTEN_AD = (0.25, 0.7), (1.5, 2.0)
 _FULL_SET = 2000
-_ORDINARY_EVERY = 6  # one sarcasm post in so many also stands for an ordinary feed
+_ORDINARY_EVERY = 3  # one sarcasm post in so many also stands for an ordinary feed
 _USUAL_SIZE = 8000  # posts of a sarcasm set
 
 
@@ -61,15 +63,16 @@ def original_rows(data: Path) -> Iterator[Row]:
         yield from _feed_rows(path)
     for path in sorted(SUPPLEMENT.rglob("*.jsonl")):
         source = path.relative_to(SUPPLEMENT.parent).with_suffix("").as_posix()
-        weight = _WRITTEN_AD if path.parent.name == "ads" else _OTHER
-        yield from (Row(source, post, weight) for post in read_set(path))
+        scam, honest = _WRITTEN_AD if path.parent.name == "ads" else _WRITTEN
+        for post in read_set(path):
+            yield Row(source, post, scam if post["labels"].get("scam") else honest)
 
 
 def _feed_rows(path: Path) -> Iterator[Row]:
     """A feed's posts are unlabelled. They stand for honest ones, unless a model found a scam."""
     posts = [LabelledPost(text=post["text"], labels={}) for post in read_set(path)]
     for post in _with_model_labels(path.stem, posts):
-        yield Row(f"feeds/{path.stem}", post | {"labels": {"scam": False} | post["labels"]}, _OTHER)
+        yield Row(f"feeds/{path.stem}", post | {"labels": {"scam": False} | post["labels"]}, _FEED)
 
 
 def _with_model_labels(source: str, posts: list[LabelledPost]) -> Iterator[LabelledPost]:
@@ -96,7 +99,7 @@ def _sarcasm_rows(source: str, posts: list[LabelledPost]) -> Iterator[Row]:
     weight = (_USUAL_SIZE / len(posts)) ** 0.5
     yield from (Row(source, post, weight) for post in posts)
     for post in posts[::_ORDINARY_EVERY]:
-        yield Row(f"{ORDINARY}/{source}", {"text": tidied(post["text"]), "labels": _HONEST}, _OTHER)
+        yield Row(f"{ORDINARY}/{source}", {"text": tidied(post["text"]), "labels": _HONEST}, _FEED)
 
 
 def varied_rows(rows: list[Row]) -> Iterator[Row]:
