@@ -16,17 +16,17 @@ from hashlib import md5
 from itertools import cycle, islice
 
 import numpy as np
+from feedsift.learning.flagged import Flagged
 
 from benchmarks import corpus
 from benchmarks.browser import chromium
 from benchmarks.deployment import Deployment, deployment
 from feedsift.console.access.keyring import signed_in_link
 from feedsift.console.access.tokens import Tokens, admin_secret
-from feedsift.learning.flagged import Flagged
-from feedsift.learning.pool import Pool
 from feedsift.models.bundle import load_bundle
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.step import Pipeline
+from feedsift.review.pool import Pool
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 

@@ -22,9 +22,9 @@ from benchmarks.campaigns import MISSED, variants
 from benchmarks.deployment import environment_for, servers_home, tenant
 from benchmarks.nudged import nudged
 from feedsift.health.presence import roster
-from feedsift.learning.labels import Labels
-from feedsift.learning.pool import Pool
 from feedsift.registry.publishing import Registry
+from feedsift.review.answering import Labels
+from feedsift.review.pool import Pool
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.transport.broker import Broker

@@ -13,13 +13,13 @@ from itertools import islice
 
 import msgspec
 import numpy as np
+from feedsift.learning.flagged import Flagged
+from feedsift.learning.handled import FOLLOWED
 
 from benchmarks import corpus
 from benchmarks.deployment import deployment
-from feedsift.learning.feeder import run_feeder
-from feedsift.learning.flagged import Flagged
-from feedsift.learning.handled import FOLLOWED
-from feedsift.learning.pool import Pool
+from feedsift.review.feeder import run_feeder
+from feedsift.review.pool import Pool
 from feedsift.settings import Settings
 from feedsift.times import now_ms
 

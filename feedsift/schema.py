@@ -7,11 +7,12 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 MAX_POST_BYTES = 256 * 1024  # as JSON; leaves its outputs room under Kafka's default 1 MiB
 MAX_ID_LENGTH = 512
 MAX_DEPTH = 64  # of arrays and objects inside a post
+DELETED_AUTHOR = "author:"  # begins the key of a tombstone that deletes all of an author's posts
 DETECTOR_NAME = r"^[a-z][a-z0-9_]{0,31}$"
 
 Action = Literal["pass", "review", "flag"]
 Decider = Literal["model", "rule", "moderator"]
-Why = Literal["unsure", "learning", "sample", "burst", "report", "edit"]
+Why = Literal["unsure", "learning", "sample", "burst", "report", "edit", "update"]
 
 
 class Post(TypedDict, total=False):
@@ -61,12 +62,17 @@ class Verdict(TypedDict):
     model: str
     by: Decider
     at: int
+    source: NotRequired[str]  # the post's
+    answer: NotRequired[str]  # the id of the answer that decided
+    undone: NotRequired[bool]  # the model's verdict, marked to outrank an earlier moderator's
+    model_action: NotRequired[Action]  # on a post that was scored under a moderator's name
     shadow: NotRequired[Action]  # what a source in shadow mode would have got
     scored_by: NotRequired[Literal["fast", "deep"]]  # when the bundle has a deep model
     post: NotRequired[Post]
     reasons: NotRequired[list[Rule | Span]]
     why: NotRequired[Why]
     sample_probability: NotRequired[float]  # set on every post of the random sample
+    shown_probability: NotRequired[float]  # set on a sampled, passed post that people may see
 
 
 class DeadLetter(TypedDict):
@@ -83,3 +89,9 @@ class DeadLetter(TypedDict):
 def precedence(verdict: Verdict) -> tuple[int, bool, int]:
     """Of several verdicts on one post, the one with the highest precedence stands."""
     return verdict["revision"], verdict["by"] == "moderator", verdict["at"]
+
+
+def as_undone(verdict: Verdict, at: int) -> Verdict:
+    """A model's verdict, marked so that it outranks a moderator's from before `at`."""
+    action = verdict.get("shadow", verdict["action"])
+    return verdict | {"by": "moderator", "at": at, "undone": True, "model_action": action}

@@ -21,6 +21,7 @@ from benchmarks.deployment import (
     servers_home,
     tenant,
 )
+from benchmarks.postgres import private_postgres
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.transport.topics import ensure_topics
@@ -48,6 +49,13 @@ def servers():
     """The home of the session's Kafka and Redis. For a wider scope, pass it to `tenant`."""
     with servers_home() as home:
         yield home
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The session's PostgreSQL. Give its `.url` as the `database` setting."""
+    with private_postgres() as server:
+        yield server
 
 
 @pytest.fixture

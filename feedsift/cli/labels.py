@@ -17,8 +17,8 @@ from feedsift.connectors.files.layout import Layout
 from feedsift.errors import FeedsiftError
 
 if TYPE_CHECKING:
-    from feedsift.learning.labels import Labels
-    from feedsift.learning.records import Label
+    from feedsift.labels.records import Label
+    from feedsift.review.answering import Labels
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, help="Give, undo, import, export and erase labels."
@@ -32,7 +32,7 @@ IMPORT_STEP = 10_000
 
 
 def _labels() -> "Labels":
-    from feedsift.learning.labels import Labels
+    from feedsift.review.answering import Labels
     from feedsift.settings import load_settings
 
     return Labels(load_settings())
@@ -46,6 +46,10 @@ def give(
         str | None,
         typer.Option("--id", help="Enough for a post that is pooled, flagged or labelled."),
     ] = None,
+    only_post: Annotated[
+        bool, typer.Option("--only-post", help="Leave the rest of its campaign as it is.")
+    ] = False,
+    note: Annotated[str | None, typer.Option(help="Why, for whoever looks the post up.")] = None,
     by: By = None,
 ) -> None:
     """Label a post, or change its label. The answer settles the post's whole campaign."""
@@ -54,7 +58,8 @@ def give(
         raise FeedsiftError("name the post with --text, --id or both")
     with _labels() as labels:
         post = {"id": post_id, "text": text} if text is not None else labels.post(str(post_id))
-        label = labels.give_one({**post, "labels": said}, by or getpass.getuser())
+        answer = {"scope": "post" if only_post else "campaign", "note": note}
+        label = labels.give_one({**post, "labels": said, "answer": answer}, by or getpass.getuser())
     print(printable(f"{label.id}: {_in_words(label.labels)}"))
 
 
@@ -90,7 +95,7 @@ def undo(
 @app.command("list")
 def list_labels(moderator: Whose = None, limit: Limit = 50, as_json: AsJson = False) -> None:
     """Show the labels that stand, the most recently changed first."""
-    from feedsift.learning.label_files import exported
+    from feedsift.labels.files import exported
 
     with _labels() as labels:
         standing = (one for one in _recent(labels, moderator) if moderator in (None, one.by))
@@ -196,17 +201,19 @@ def export(
 ) -> None:
     """Write every label that stands, with who gave it and when. `import` and `train` read it."""
     from feedsift.connectors.files.spreadsheet import SpreadsheetWriter
-    from feedsift.learning.label_files import cells, exported, header
+    from feedsift.labels.files import cells, exported, header
 
     with _labels() as labels, writing(file) as stream:
         if kind == "csv" or (kind is None and file and file.suffix.lower() == ".csv"):
-            detectors = sorted({name for label in labels.current() for name in label.labels})
+            detectors = sorted(
+                {name for label in labels.services.label_topic.current() for name in label.labels}
+            )
             writer = SpreadsheetWriter(stream)
             writer.writerow(header(detectors))
-            for label in labels.current():
+            for label in labels.services.label_topic.current():
                 writer.writerow(cells(label, detectors))
         else:
-            print_json(map(exported, labels.current()), stream)
+            print_json(map(exported, labels.services.label_topic.current()), stream)
 
 
 @app.command()
@@ -215,8 +222,8 @@ def erase(
     author: Annotated[str | None, typer.Option(help="All that this author has posted.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the receipt as JSON.")] = False,
 ) -> None:
-    """Remove posts from labels, pool, reservoir and the next model. This cannot be undone."""
-    from feedsift.learning import erasure
+    """Remove posts from the labels, the review store and the next model. This cannot be undone."""
+    from feedsift.review import erasure
     from feedsift.settings import load_settings
 
     receipt = erasure.erase(load_settings(), post_ids or (), author)
@@ -233,7 +240,7 @@ def erase(
 @app.command()
 def pool(limit: Limit = 20, as_json: AsJson = False) -> None:
     """Show the campaigns that wait for an answer, the most urgent first."""
-    from feedsift.learning.pool import Pool
+    from feedsift.review.pool import Pool
     from feedsift.settings import load_settings
 
     with Pool(load_settings()) as waiting:

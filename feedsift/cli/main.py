@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 import sys
+import warnings
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -27,6 +28,7 @@ COMMANDS = (  # each is a module of this package with a Typer `app`
     "evaluate",
     "models",
     "labels",
+    "lookup",
     "policy",
     "tokens",
     "simulate",
@@ -72,6 +74,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for library in ("kafka", "aiokafka"):  # what matters of theirs is raised, and then said once
         logging.getLogger(library).addHandler(logging.NullHandler())
+    warnings.formatwarning = lambda message, *_, **__: f"feedsift: {message}\n"
     try:
         typer.main.get_command(app)(prog_name="feedsift")
     except FeedsiftError as error:

@@ -63,7 +63,10 @@ def _gather(settings: Settings) -> dict[str, Any]:
     kafka = None
     with suppress(Unavailable):
         kafka = find_cluster(settings).servers
-    if not (run or settings.kafka or settings.redis) and len(overview.outages) == 2:
+    if not (run or settings.kafka or settings.redis) and overview.outages.keys() >= {
+        "kafka",
+        "redis",
+    }:
         wrong = [f"nothing is running on {settings.home}; start it with `feedsift up`"]
     head = {"ready": ready and not overview.outages, "kafka": kafka, "console": console}
     return head | summary(overview) | {"problems": wrong}
@@ -105,3 +108,5 @@ def _figures(found: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
     if pool := found["pool"]:
         size = f"{pool['posts']:,} posts in {pool['campaigns']:,} campaigns"
         yield "Pool", f"{size}; the oldest has waited {pool['oldest_seconds']:,.0f} s"
+        behind = f", {pool['lag']:,} records behind" if pool["lag"] else ""
+        yield "Store", f"{pool['store_bytes'] / 1e6:,.0f} MB{behind}"

@@ -11,7 +11,7 @@ _Parsed = TypeVar("_Parsed")
 
 
 class Change(msgspec.Struct, gc=False):
-    """A new or edited `post`, the id of a `deleted` one, or neither: a like, a follow."""
+    """A new or edited `post`, the key of what was `deleted`, or neither: a like, a follow."""
 
     post: Post | None = None
     deleted: str | None = None

@@ -135,7 +135,7 @@ class Outbox:
                 if self._publisher is None:
                     publisher = Publisher(self._settings)
                     self._publisher = await self._clients.enter_async_context(publisher)
-                await self._publisher.publish(self._settings.topic(role), keys, values)
+                await self._publisher.publish(role, keys, values)
             except Unavailable as error:
                 self._health.warn("kafka", f"{explained(self._settings, error)}; trying again")
                 self._publisher = None  # a private Kafka may come back on another port

@@ -11,13 +11,13 @@ from anyio import to_thread
 from fastapi import Depends, Request
 
 from feedsift.console.access.keyring import Keyring
-from feedsift.console.watch import Watch
+from feedsift.console.token_sync import TokenSync
 from feedsift.errors import Unavailable
 from feedsift.health.presence import Presence
-from feedsift.learning.flagged import Flagged
-from feedsift.learning.labels import Labels
-from feedsift.learning.pool import Pool
 from feedsift.registry.live import LiveModel
+from feedsift.review.answering import Labels
+from feedsift.review.lookup import Lookup
+from feedsift.review.pool import Pool
 from feedsift.settings import Settings
 from feedsift.transport.broker import Broker
 from feedsift.transport.disk_space import explained
@@ -32,9 +32,9 @@ class Backend:
     presence: Presence
     keyring: Keyring
     live: LiveModel
-    watch: Watch
+    token_sync: TokenSync
     pool: Pool
-    flagged: Flagged
+    lookup: Lookup
     labels: Labels
     intake: Broker  # for posts alone, so that a flood of them delays no label
 
@@ -46,11 +46,11 @@ class Backend:
             raise explained(self.settings, error) from error
 
     async def _while_kafka_answers(self, work: Callable[[], T]) -> T:
-        self.watch.require_kafka()
+        self.token_sync.require_kafka()
         task = asyncio.ensure_future(to_thread.run_sync(work, abandon_on_cancel=True))
         try:
             while not (await asyncio.wait([task], timeout=0.25))[0]:
-                self.watch.require_kafka()
+                self.token_sync.require_kafka()
             return task.result()
         finally:
             task.cancel()
@@ -62,14 +62,14 @@ def open_backend(settings: Settings) -> Iterator[Backend]:
     keyring = Keyring(settings)
     with (
         Presence(settings, "console") as presence,
-        Watch(settings, keyring.tokens, presence) as watch,
+        TokenSync(settings, keyring.tokens, presence) as token_sync,
         LiveModel(settings) as live,
         Pool(settings) as pool,
         closing(Broker(settings)) as intake,
     ):
-        watch.wait_for_tokens()
-        flagged = Flagged(pool.services)
-        yield Backend(settings, presence, keyring, live, watch, pool, flagged, pool.labels, intake)
+        token_sync.wait_for_tokens()
+        lookup, labels = Lookup(pool.services), Labels(pool.services)
+        yield Backend(settings, presence, keyring, live, token_sync, pool, lookup, labels, intake)
 
 
 async def _backend(request: Request) -> Backend:

@@ -117,5 +117,8 @@ def masked(turns: Sequence[str]) -> list[str]:
         hidden.update(_card_digits(turn))
         for code in codes.finditer(turn):
             hidden.update(at for at in range(*code.span()) if turn[at].isalnum())
-        shown.append("".join(MASK if at in hidden else each for at, each in enumerate(turn)))
+        characters = list(turn)
+        for at in hidden:
+            characters[at] = MASK
+        shown.append("".join(characters))
     return shown

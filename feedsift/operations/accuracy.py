@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from feedsift.learning.records import Sampled
+from feedsift.labels.records import Sampled
 from feedsift.pipeline.policy import ACTIONS, FLAG, PASS
 from feedsift.schema import Action
 
@@ -38,8 +38,9 @@ def accuracy(
     labelled: Sequence[Sampled], traffic: Sequence[tuple[Action, float]], acting: Collection[str]
 ) -> Accuracy:
     """`traffic` has the action and the sampling probability of recent sampled posts."""
-    # An unsure post is never dealt as a sample, so those count however a moderator came by them.
-    by_chance = [one for one in labelled if one.why == "sample" or one.action == "review"]
+    # A stopped post counts however it came to be answered, since it then leaves the pool. A passed
+    # one that came by a burst or a report is no fair draw.
+    by_chance = [one for one in labelled if one.why == "sample" or one.action != "pass"]
     rows = [one for one in by_chance if not one.labels.keys().isdisjoint(acting)]
     strata = [[one for one in rows if one.action == action] for action in ACTIONS]
     random = np.random.default_rng(0)

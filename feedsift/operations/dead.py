@@ -13,14 +13,16 @@ from aiokafka import TopicPartition
 from msgspec import Struct, field
 
 from feedsift.errors import FeedsiftError
-from feedsift.learning.erased import Erased
-from feedsift.learning.labels import Labels
+from feedsift.labels.erased import Erased, read_erased
 from feedsift.operations.serving import chunk_of, router, shapes
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.outputs import Router
 from feedsift.pipeline.step import Pipeline
 from feedsift.settings import Settings
-from feedsift.settings.stream import TopicRole
+from feedsift.transport.broker import Broker
+from feedsift.transport.control import Control
+from feedsift.transport.leader import LeaderLock
+from feedsift.transport.redis import RedisConnection
 from feedsift.transport.scanner import Scanner, Stretch
 
 PATIENCE_S = 10
@@ -80,7 +82,8 @@ class DeadLetters:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._scanner, self._labels = Scanner(settings, PATIENCE_S), Labels(settings)
+        self._scanner, self._broker = Scanner(settings, PATIENCE_S), Broker(settings)
+        self._control, self._redis = Control(self._broker), RedisConnection(settings)
         self._shapes = shapes(settings)
         self._replayed = settings.key("dead", "replayed")
         self._turn = threading.Lock()
@@ -91,7 +94,8 @@ class DeadLetters:
     def __exit__(self, *error: object) -> None:
         with self._turn:
             self._scanner.close()
-            self._labels.close()
+            self._broker.close()
+            self._redis.close()
 
     def latest(self, count: int) -> list[Letter]:
         """The newest first. Reads no more than `count` from each partition."""
@@ -114,7 +118,8 @@ class DeadLetters:
     def replay(self, pipeline: Pipeline, chosen: Sequence[Stretch]) -> Replay:
         """An input's record is served here, so that nothing is ever written to an input topic."""
         report, serving = Replay(), router(self._settings)
-        with self._turn:
+        with self._turn, LeaderLock(self._settings, "replay") as lock:
+            lock.wait()  # two replays at once would both serve a letter
             for stretch in chosen:
                 for batch in self._read(stretch):
                     for (topic, _), originals in self._recover(batch, report).items():
@@ -125,13 +130,13 @@ class DeadLetters:
         return report
 
     def _erased(self) -> Erased:
-        return self._labels.erased(self._labels.services.read_control())
+        return read_erased(self._settings.prefix, self._control)
 
     def _read(self, stretch: Stretch) -> Iterator[list[tuple[Any, _Stored, bool]]]:
         """Each record with its letter, and whether that was replayed."""
         for records in self._scanner.read(stretch):
             letters = list(map(_opened, records))
-            with self._labels.services.redis() as redis:
+            with self._redis.connected() as redis:
                 times: Any = redis.zmscore(self._replayed, [each.mark for each in letters])
             yield list(zip(records, letters, map(bool, times), strict=True))
 
@@ -199,7 +204,7 @@ class DeadLetters:
         for value in outputs.records.pop("dead").values:
             report.leave(msgspec.json.decode(value)["reason"])
         for role, records in outputs.records.items():
-            self._publish(role, records.keys, records.values)
+            self._broker.publish(role, records.keys, records.values)
         served = [wanted[at] for each in outputs.verdicts for at in each.batch.positions]
         self._remember(served, report)
 
@@ -217,15 +222,12 @@ class DeadLetters:
             else:
                 keys.append(verdict.id.encode())
                 wanted.append(original)
-        self._publish("flagged", keys, [original.value for original in wanted])
+        self._broker.publish("flagged", keys, [original.value for original in wanted])
         self._remember(wanted, report)
-
-    def _publish(self, role: TopicRole, keys: list[bytes], values: Sequence[bytes | None]) -> None:
-        self._labels.services.broker.publish(role, keys, values, None)
 
     def _remember(self, originals: list[_Original], report: Replay) -> None:
         if originals:
-            with self._labels.services.redis() as redis:
+            with self._redis.connected() as redis:
                 redis.zadd(self._replayed, {each.mark: time.time() for each in originals})
                 redis.zremrangebyscore(self._replayed, 0, time.time() - REMEMBERED_S)
             report.replayed += len(originals)

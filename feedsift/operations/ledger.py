@@ -1,93 +1,77 @@
-"""The verdict that stands for each post, kept on disk so that memory does not grow with them."""
+"""The verdict that stands for each post, in a scratch SQLite file so that memory stays fixed."""
 
-from collections.abc import Sequence
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+import msgspec
 
-SHELF_BITS = 8  # one 256th of the entries is in memory at a time
-BUFFERED = 200_000
+from feedsift.schema import Action
 
-# `key` is a hash of the post's id. A `final` verdict is one that no model may replace.
-ENTRY = np.dtype(
-    [("key", "u8"), ("revision", "i8"), ("at", "i8"), ("final", "?"), ("action", "i1")]
-)
-SEEN = np.dtype([("at", "i8"), ("turn", "i8")])  # of the latest record with that id
-Slots = NDArray[np.intp]
+DELETED = 2**63 - 1  # as a revision, it outranks every verdict
+
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+PRAGMA cache_size = -64000;
+CREATE TABLE standing (
+    key INTEGER PRIMARY KEY, revision, by_moderator, at, undone, action
+);
+CREATE TABLE changes (key INTEGER PRIMARY KEY, seen_at, verdict);
+"""
+_ADD = """
+INSERT INTO standing VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+SET (revision, by_moderator, at, undone, action) = (?2, ?3, ?4, ?5, ?6)
+WHERE (?2, ?3, ?4) >= (revision, by_moderator, at)
+"""
+_FIND = "SELECT standing.* FROM json_each(?) JOIN standing ON standing.key = value"
+_PROPOSE = """
+INSERT INTO changes VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+SET (seen_at, verdict) = (?2, ?3) WHERE ?2 >= seen_at
+"""
+_CHANGES = """
+SELECT standing.*, seen_at, verdict FROM changes JOIN standing USING (key) WHERE verdict IS NOT NULL
+"""
 
 
-def keys_of(ids: Sequence[str]) -> NDArray[np.uint64]:
-    """Python's string hash has a secret key for each process, so ids cannot be made to collide."""
-    return np.fromiter(map(hash, ids), np.int64, len(ids)).view(np.uint64)
+class Entry(NamedTuple):
+    """`key` is Python's hash of the post's id. That has a secret seed for each process, so ids
+    cannot be made to collide."""
+
+    key: int
+    revision: int
+    by_moderator: bool
+    at: int
+    undone: bool
+    action: Action
 
 
 class Ledger:
-    """`add` every verdict in any order, then `close`, then `find`."""
-
-    keys: NDArray[np.uint64]
-    entries: NDArray[np.void]
-    seen: NDArray[np.void]
-
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._buffer: list[NDArray[np.void]] = []
-        self._buffered = 0
-
-    def add(self, entries: NDArray[np.void]) -> None:
-        self._buffer.append(entries)
-        self._buffered += len(entries)
-        if self._buffered >= BUFFERED:
-            self._spill()
+        path = folder / "ledger.sqlite"
+        self._db = sqlite3.connect(path)
+        self._db.executescript(_SCHEMA)
+        self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        self._db.execute("BEGIN EXCLUSIVE")
+        path.unlink()  # it will hold posts, so it has no name to outlive us
 
     def close(self) -> None:
-        self._spill()
-        count = 0
-        with (
-            (self._folder / "keys").open("wb") as keys,
-            (self._folder / "entries").open("wb") as entries,
-        ):
-            for path in sorted(self._folder.glob("shelf-*")):
-                standing = _standing(np.fromfile(path, ENTRY))
-                keys.write(standing["key"].tobytes())
-                entries.write(standing.tobytes())
-                count += len(standing)
-                path.unlink()
-        self.keys = self._map("keys", np.dtype("u8"), count, "r")
-        self.entries = self._map("entries", ENTRY, count, "r")
-        self.seen = self._map("seen", SEEN, count, "w+")
+        self._db.close()
 
-    def find(self, ids: Sequence[str]) -> tuple[Slots, Slots]:
-        """The rows of `ids` that have a verdict, and the slot of each."""
-        wanted = keys_of(ids)
-        slots = np.searchsorted(self.keys, wanted)
-        rows = np.flatnonzero(slots < len(self.keys))
-        rows = rows[self.keys[slots[rows]] == wanted[rows]]
-        return rows, slots[rows]
+    def add(self, entries: Iterable[tuple[int, int, bool, int, bool, Action]]) -> None:
+        """Verdicts in any order, each with the fields of an `Entry`."""
+        self._db.executemany(_ADD, entries)
 
-    def _spill(self) -> None:
-        if not self._buffer:
-            return
-        entries = np.concatenate(self._buffer)
-        self._buffer, self._buffered = [], 0
-        shelves = (entries["key"] >> np.uint64(64 - SHELF_BITS)).astype(np.uint8)
-        edges = np.cumsum(np.bincount(shelves))[:-1]
-        for shelf, part in enumerate(np.split(entries[shelves.argsort(kind="stable")], edges)):
-            if len(part):
-                with (self._folder / f"shelf-{shelf:03}").open("ab") as file:
-                    file.write(part.tobytes())
+    def find(self, ids: Sequence[str]) -> list[Entry | None]:
+        keys = list(map(hash, ids))
+        rows = self._db.execute(_FIND, [msgspec.json.encode(keys).decode()])
+        return list(map({row[0]: Entry._make(row) for row in rows}.get, keys))
 
-    def _map(
-        self, name: str, kind: np.dtype[Any], count: int, mode: Literal["r", "w+"]
-    ) -> NDArray[Any]:
-        if not count:  # an empty file cannot be mapped
-            return np.empty(0, kind)
-        return np.asarray(np.memmap(self._folder / name, kind, mode, shape=count))
+    def propose(self, changes: Iterable[tuple[int, int, bytes | None]]) -> None:
+        """A key, its record's time, and its new verdict or None. The latest record speaks."""
+        self._db.executemany(_PROPOSE, changes)
 
-
-def _standing(entries: NDArray[np.void]) -> NDArray[np.void]:
-    """In the order of their keys: for each post, its verdict with the highest precedence."""
-    ranked = entries[np.lexsort([entries[name] for name in ("at", "final", "revision", "key")])]
-    is_last: NDArray[np.bool_] = np.append(ranked["key"][1:] != ranked["key"][:-1], True)
-    return ranked[is_last]
+    def changes(self) -> Iterator[tuple[Entry, int, bytes]]:
+        for *entry, seen_at, verdict in self._db.execute(_CHANGES):
+            yield Entry._make(entry), seen_at, verdict

@@ -11,9 +11,8 @@ from feedsift.health.counts import DETAIL, Counts, Served
 from feedsift.health.lag import Lag, PartitionLag
 from feedsift.health.parts import Part
 from feedsift.health.presence import roster
-from feedsift.learning.items import Stats
-from feedsift.learning.pool import Pool
 from feedsift.registry.publishing import read_pointer
+from feedsift.review.pool import Pool, Stats
 from feedsift.settings import Settings
 from feedsift.transport.scanner import Scanner
 
@@ -72,6 +71,7 @@ class Observer:
         asks: dict[str, Callable[[Overview], None]] = {
             "kafka": self._ask_kafka,
             "redis": self._ask_redis,
+            "database": self._ask_store,
         }
         for server, ask in asks.items():
             try:
@@ -89,10 +89,15 @@ class Observer:
 
     def _ask_redis(self, overview: Overview) -> None:
         overview.parts = roster(self._settings)
-        overview.pool = self._pool.stats()
         live = read_pointer(self._settings).model
         served = (part.model for part in overview.named("worker") + overview.parts if part.model)
         overview.model = live.version if live else next(served, None)
+
+    def _ask_store(self, overview: Overview) -> None:
+        """From another machine than the trainer's, an SQLite store cannot be seen."""
+        is_elsewhere = self._pool.services.other_store(overview.parts or ())
+        if self._pool.services.store.exists() and not is_elsewhere:
+            overview.pool = self._pool.stats()
 
     def _catch_up(self, lag: int, lag_seconds: float) -> float | None:
         now = time.monotonic()

@@ -16,6 +16,13 @@ def problems(overview: Overview, needs_workers: bool = True) -> list[str]:
         elif needs_workers:
             found.append("no worker is serving")
     found += _lag_problems(overview)
+    if overview.pool and overview.pool.store_full:
+        found.append(
+            f"the review store is full, and {overview.pool.lag:,} records wait in Kafka; raise "
+            "learning.store_gb, or answer or wait out its flags"
+        )
+    elif overview.pool and overview.pool.lag_seconds > LATE_S:
+        found.append(f"the review store is {overview.pool.lag_seconds:,.0f} s behind")
     for part in overview.parts or ():
         name = f"{part.part} (process {part.pid} on {part.host})"
         found += [f"{name} {fault}" for fault in _faults(part)]
@@ -38,7 +45,7 @@ def _lag_problems(overview: Overview) -> Iterator[str]:
 def _faults(part: Part) -> Iterator[str]:
     if part.stalled_s >= STALL_S:
         yield f"has been stuck for {part.stalled_s:,.0f} s"
-    if trouble := part.details.get("trouble"):
+    if trouble := part.details.get("trouble") or part.details.get("feeder_trouble"):
         yield f"reports: {trouble}"
     if part.details.get("connected") is False:
         yield f"is not connected: {part.details.get('state')}"

@@ -1,28 +1,31 @@
 """Scores past posts again, and emits the verdicts whose action changes."""
 
-import struct
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import msgspec
-import numpy as np
 from msgspec import Struct, field
 
-from feedsift.learning.labels import Labels
-from feedsift.operations.earlier import DELETED, read_earlier
-from feedsift.operations.ledger import Ledger
+from feedsift.labels.erased import Erased, read_erased
+from feedsift.labels.topic import LabelTopic
+from feedsift.operations.earlier import read_earlier
+from feedsift.operations.ledger import DELETED, Entry, Ledger
 from feedsift.operations.serving import chunk_of, live_pipeline, router, shapes
-from feedsift.pipeline.policy import ACTIONS, FLAG
+from feedsift.pipeline.outputs import within_limit
+from feedsift.pipeline.policy import ACTIONS
 from feedsift.pipeline.step import Pipeline
 from feedsift.pipeline.verdicts import Verdicts
-from feedsift.schema import Action
+from feedsift.schema import Action, Verdict, as_undone
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
-from feedsift.transport.scanner import Scanner, Stretch
+from feedsift.transport.broker import Broker
+from feedsift.transport.control import Control
+from feedsift.transport.scanner import Scanner
 
 SKEW_MS = 3_600_000  # a producer's clock may be ahead of a worker's
 FETCH_BYTES = 2**21
@@ -30,7 +33,6 @@ STEP = 1000  # changes that are checked and written together
 MODERATED = "a moderator has decided"
 ERASED = "erased, or deleted at its source"
 UNSERVED = "no verdict yet, or it has expired"
-_LENGTH = struct.Struct("<I")
 
 
 class Report(Struct):
@@ -42,116 +44,113 @@ class Report(Struct):
     kept: Counter[str] = field(default_factory=Counter)  # why some were left alone
 
 
-class _Change(Struct, array_like=True):
-    slot: int
-    turn: int
-    seen_at: int
-    before: Action
-    verdict: bytes  # with its post and reasons
-
-
 def rescore(settings: Settings, since_ms: int, dry_run: bool = False) -> Report:
     """Safe to repeat, and to run beside the workers."""
     with (
         Scanner(settings, fetch_bytes=FETCH_BYTES) as scanner,
         tempfile.TemporaryDirectory(dir=settings.folder("scratch")) as folder,
-        tempfile.TemporaryFile(
-            dir=folder
-        ) as changes,  # holds posts, so it has no name to outlive us
-        Labels(settings) as labels,
+        closing(Ledger(Path(folder))) as ledger,
+        closing(Broker(settings)) as broker,
     ):
         # The posts' ends first, so that the ledger knows every verdict that they had by then.
         stretches = scanner.stored(list(shapes(settings)), since_ms)
-        pipeline, ledger = live_pipeline(settings), Ledger(Path(folder))
+        pipeline, serving = live_pipeline(settings), router(settings)
         read_earlier(settings, scanner, since_ms - SKEW_MS, ledger)
         report = Report(pipeline.bundle.version, dry_run)
-        comparison = _Comparison(settings, pipeline, ledger, report)
         for stretch in stretches:
-            for change in comparison.changes(scanner, stretch):
-                packed = msgspec.msgpack.encode(change)
-                changes.write(_LENGTH.pack(len(packed)) + packed)
-        latest = (one for one in _unpacked(changes) if ledger.seen["turn"][one.slot] == one.turn)
-        while step := list(islice(latest, STEP)):
-            _emit(labels, pipeline, step, report)
+            shape = shapes(settings)[stretch.partition.topic]
+            for records in scanner.read(stretch):
+                for verdicts in serving.route(pipeline, chunk_of(records), shape).verdicts:
+                    _compare(verdicts, records, ledger, serving.record_limit, report)
+        # Labels and erasures are asked about last, since they may have come during the scoring.
+        answered = {one.id: (one.revision, set(one.labels)) for one in LabelTopic(broker).current()}
+        erased, changes = read_erased(settings.prefix, Control(broker)), ledger.changes()
+        while step := list(islice(changes, STEP)):
+            wanted = _wanted(step, answered, erased, pipeline, report)
+            _emit(broker, [] if dry_run else wanted)
     return report
 
 
-class _Comparison:
-    def __init__(
-        self, settings: Settings, pipeline: Pipeline, ledger: Ledger, report: Report
-    ) -> None:
-        self._pipeline, self._ledger, self._report = pipeline, ledger, report
-        self._router, self._shapes = router(settings), shapes(settings)
-
-    def changes(self, scanner: Scanner, stretch: Stretch) -> Iterator[_Change]:
-        shape = self._shapes[stretch.partition.topic]
-        for records in scanner.read(stretch):
-            for verdicts in self._router.route(self._pipeline, chunk_of(records), shape).verdicts:
-                yield from self._compare(verdicts, records)
-
-    def _compare(self, verdicts: Verdicts, records: list[Any]) -> Iterator[_Change]:
-        batch, ledger, first_turn = verdicts.batch, self._ledger, self._report.posts + 1
-        self._report.posts += len(batch)
-        rows, slots = ledger.find(batch.ids)
-        self._keep(UNSERVED, len(batch) - len(rows))
-        earlier = ledger.entries[slots]
-        revisions = np.array([each or 0 for each in batch.column("revision")], np.int64)[rows]
-        times = np.array([records[at].timestamp or 0 for at in batch.positions], np.int64)[rows]
-        # Only the latest record of the revision that stands speaks for a post.
-        current = (revisions == earlier["revision"]) & (times >= ledger.seen["at"][slots])
-        ledger.seen["at"][slots[current]] = times[current]
-        np.maximum.at(ledger.seen["turn"], slots[current], first_turn + rows[current])
-        differs = verdicts.actions[rows] != earlier["action"]
-        self._keep(MODERATED, np.count_nonzero(current & differs & earlier["final"]))
-        self._keep(ERASED, np.count_nonzero(differs & (earlier["revision"] == DELETED)))
-        changed = np.flatnonzero(current & differs & ~earlier["final"])
-        encoded = verdicts.encode(rows[changed].tolist(), reasons=True, post=True)
-        for at, verdict in zip(changed, self._router.within_limit(encoded), strict=True):
-            place = (int(slots[at]), first_turn + int(rows[at]), int(times[at]))
-            yield _Change(*place, ACTIONS[earlier["action"][at]], verdict)
-
-    def _keep(self, reason: str, count: int | np.intp) -> None:
-        if count:
-            self._report.kept[reason] += int(count)
+def _compare(
+    verdicts: Verdicts, records: list[Any], ledger: Ledger, limit: int, report: Report
+) -> None:
+    batch, kept = verdicts.batch, Counter[str]()
+    report.posts += len(batch)
+    current: dict[int, Entry] = {}
+    changed = []
+    actions = map(ACTIONS.__getitem__, verdicts.actions.tolist())
+    for row, (earlier, action) in enumerate(zip(ledger.find(batch.ids), actions, strict=True)):
+        if earlier is None:
+            kept[UNSERVED] += 1
+        elif earlier.revision == DELETED:
+            kept[ERASED] += action != earlier.action
+        elif earlier.revision != batch.edits.get(row, 0):
+            continue
+        elif earlier.by_moderator and not earlier.undone:
+            kept[MODERATED] += action != earlier.action
+        else:
+            current[row] = earlier
+            changed += [row] * (action != earlier.action)
+    report.kept += kept
+    encoded = within_limit(verdicts.encode(changed, reasons=True, post=True), limit)
+    new = dict(zip(changed, encoded, strict=True))
+    ledger.propose(
+        (earlier.key, records[batch.positions[row]].timestamp or 0, new.get(row))
+        for row, earlier in current.items()
+    )
 
 
-def _unpacked(file: IO[bytes]) -> Iterator[_Change]:
-    file.seek(0)
-    while length := file.read(_LENGTH.size):
-        yield msgspec.msgpack.decode(file.read(*_LENGTH.unpack(length)), type=_Change)
-
-
-def _emit(labels: Labels, pipeline: Pipeline, changes: list[_Change], report: Report) -> None:
-    """Labels and erasures are asked about last, since they may have come during the scoring."""
-    verdicts = [msgspec.json.decode(change.verdict) for change in changes]
-    erased = labels.erased(labels.services.read_control())
-    labelled = labels.log.look_up([verdict["id"] for verdict in verdicts]).earlier
-    # `verdicts` is written last: a second run makes up for one that stopped before it.
-    outputs: dict[TopicRole, list[dict[str, Any]]] = {"flagged": [], "review": [], "verdicts": []}
-    for change, verdict in zip(changes, verdicts, strict=True):
-        label = labelled.get(verdict["id"])
-        answered = label.labels if label and label.revision >= verdict["revision"] else {}
+def _wanted(
+    changes: list[tuple[Entry, int, bytes]],
+    answered: Mapping[str, tuple[int, set[str]]],
+    erased: Erased,
+    pipeline: Pipeline,
+    report: Report,
+) -> list[tuple[Action, Verdict]]:
+    wanted = []
+    for earlier, seen_at, encoded in changes:
+        verdict: Verdict = msgspec.json.decode(encoded)
+        revision, detectors = answered.get(verdict["id"], (-1, set()))
         acting = pipeline.policy.thresholds_for(verdict["post"].get("source"))
-        if erased.covers(verdict["id"], verdict["post"], change.seen_at):
+        if erased.covers(verdict["id"], verdict["post"], seen_at):
             report.kept[ERASED] += 1
-        elif not answered.keys().isdisjoint(acting):
+        elif revision >= verdict["revision"] and not detectors.isdisjoint(acting):
             report.kept[MODERATED] += 1
         else:
             report.changed += 1
-            report.changes[f"{change.before} to {verdict['action']}"] += 1
-            for role, record in _records(change.before, verdict):
-                outputs[role].append(record)
-    for role, records in outputs.items() if not report.dry_run else ():
+            report.changes[f"{earlier.action} to {verdict['action']}"] += 1
+            verdict["at"] = max(verdict["at"], earlier.at + 2)
+            if earlier.by_moderator and verdict["by"] != "moderator":
+                verdict = as_undone(verdict, verdict["at"])
+            wanted.append((earlier.action, verdict))
+    return wanted
+
+
+def _emit(broker: Broker, changes: list[tuple[Action, Verdict]]) -> None:
+    # `verdicts` is written last: a second run makes up for one that stopped before it.
+    outputs: dict[TopicRole, list[Mapping[str, Any]]] = {
+        "flagged": [],
+        "review": [],
+        "verdicts": [],
+    }
+    for before, verdict in changes:
+        for role, record in _records(before, verdict):
+            outputs[role].append(record)
+    for role, records in outputs.items():
         keys = [record["id"].encode() for record in records]
-        labels.services.broker.publish(role, keys, list(map(msgspec.json.encode, records)), None)
+        broker.publish(role, keys, list(map(msgspec.json.encode, records)))
 
 
-def _records(before: Action, verdict: dict[str, Any]) -> Iterator[tuple[TopicRole, dict[str, Any]]]:
-    plain = {name: part for name, part in verdict.items() if name not in ("post", "reasons")}
-    yield "verdicts", plain
+def _records(before: Action, verdict: Verdict) -> Iterator[tuple[TopicRole, Mapping[str, Any]]]:
+    yield (
+        "verdicts",
+        {name: part for name, part in verdict.items() if name not in ("post", "reasons")},
+    )
     if verdict["action"] == "review":
         yield "review", verdict | {"why": "unsure"}
         # Queues know only `pass` as the end of a flag. A moment earlier, it yields to the above.
         verdict = verdict | {"action": "pass", "at": verdict["at"] - 1}
-    if ACTIONS[FLAG] in (before, verdict["action"]):
+    elif "flag" not in (before, verdict["action"]):
+        yield "review", verdict | {"why": "update"}
+    if "flag" in (before, verdict["action"]):
         yield "flagged", verdict

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from feedsift.pipeline.policy import PASS, REVIEW
+from feedsift.pipeline.policy import FLAG, PASS, REVIEW
 from feedsift.pipeline.verdicts import Verdicts
 from feedsift.settings.stream import Sampling
 
@@ -33,14 +33,17 @@ class Sampler:
         self._settings = settings
         self._random = np.random.default_rng(seed)
         self._seen, self._asked = _LastMinute(), _LastMinute()
+        self._allowance = 0.0
 
     def choose(self, verdicts: Verdicts) -> dict[int, dict[str, Any]]:
         """The rows for the review topic, in order, with the fields that say why.
 
-        An edit goes there whatever its action, since its earlier text may be in the pool.
+        An edit goes there whatever its action, since its earlier text may be in the pool. So does
+        a post that an answer passed, since the answer may be undone.
         """
         probability, sampled = self._sample(verdicts)
         reasons = {  # the weakest first
+            "update": [row for row in verdicts.decisions.answers if verdicts.actions[row] != FLAG],
             "edit": list(verdicts.batch.edits),
             "sample": sampled,
             "learning": self._instructive(verdicts),
@@ -51,6 +54,8 @@ class Sampler:
         }
         for row in sampled:
             chosen[row]["sample_probability"] = probability
+        for row in self._shown(verdicts, sampled):
+            chosen[row]["shown_probability"] = min(probability, self._settings.shown_rate)
         return {row: chosen[row] for row in sorted(chosen)}
 
     def _sample(self, verdicts: Verdicts) -> tuple[float, list[int]]:
@@ -58,6 +63,15 @@ class Sampler:
         floor = self._settings.floor_per_minute / max(self._seen.add(verdicts.at, size), 1)
         probability = min(1.0, max(self._settings.rate, floor))
         return probability, (self._random.random(size) < probability).nonzero()[0].tolist()
+
+    def _shown(self, verdicts: Verdicts, sampled: list[int]) -> list[int]:
+        """Each passed post earns a share of one that may be shown, so the rate is never passed."""
+        self._allowance += self._settings.shown_rate * np.count_nonzero(verdicts.actions == PASS)
+        passed = [row for row in sampled if verdicts.actions[row] == PASS]
+        count = min(len(passed), int(self._allowance))
+        self._allowance = min(self._allowance - count, 1)
+        shown: list[int] = self._random.permutation(passed)[:count].tolist() if count else []
+        return shown
 
     def _instructive(self, verdicts: Verdicts) -> list[int]:
         columns = [name in self._settings.learning for name in verdicts.detectors]

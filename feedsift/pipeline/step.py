@@ -1,6 +1,5 @@
 """The one step that the stream, the CLI, HTTP and the Python API all call."""
 
-import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,16 +10,19 @@ from feedsift.pipeline.decode import Batch, decode
 from feedsift.pipeline.policy import Judge
 from feedsift.pipeline.stamping import SCORE_DECIMALS
 from feedsift.pipeline.verdicts import Verdicts
+from feedsift.pipeline.watch import WatchTable
 from feedsift.settings.policy import Policy
+from feedsift.times import now_ms
 
 DOUBT = 0.02  # a fast score at least this far from 0 and from 1 is worth a second opinion
 
 
 class Pipeline:
-    """One bundle under one policy. It never changes, so no batch sees two versions."""
+    """One bundle under one policy. Neither ever changes, so no batch sees two versions."""
 
-    def __init__(self, bundle: Bundle, policy: Policy) -> None:
+    def __init__(self, bundle: Bundle, policy: Policy, watch: WatchTable | None = None) -> None:
         self.bundle, self.policy = bundle, policy
+        self._watch = WatchTable() if watch is None else watch
         self._judge = Judge(policy, bundle.detectors)
 
     def run(self, batch: Batch, budget_s: float | None = None) -> Verdicts:
@@ -35,8 +37,8 @@ class Pipeline:
             raise ArithmeticError("the model gave a score that is not a number")
         # Deciding on the rounded scores keeps a verdict true to the figures that it shows.
         shown = scores.astype(np.float64).round(SCORE_DECIMALS)
-        decisions = self._judge.decide(batch, shown)
-        now = time.time_ns() // 1_000_000
+        now = now_ms()
+        decisions = self._judge.decide(batch, shown, self._watch, now)
         return Verdicts(batch, self.bundle, self._judge, shown, decisions, deep_rows, now)
 
     def warm_up(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import repeat
 from typing import Any
 
@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feedsift.models.bundle import Bundle
+from feedsift.pipeline.answers import Said
 from feedsift.pipeline.decode import Batch
 from feedsift.pipeline.policy import ACTIONS, Decisions, Judge
 from feedsift.pipeline.stamping import Column, escaped, joined, score_objects
-from feedsift.schema import Rule, Span
+from feedsift.schema import MAX_ID_LENGTH, Action, Rule, Span
 
 _encode = msgspec.json.Encoder().encode
 _MIDDLE = b'","revision":%d,"action":%b,"scores":'  # between the id and the scores
@@ -78,9 +79,10 @@ class Verdicts:
         tables = self.decisions.tables[chosen].tolist()
         thresholds = list(zip(tables, detectors, levels.max(axis=1).tolist(), strict=True))
         rules = {each: Rule(rule=self.judge.describe(*each)) for each in set(thresholds)}
-        rulings = self.decisions.rulings
+        rulings, answers = self.decisions.rulings, self.decisions.answers
         for row, threshold, found in zip(rows, thresholds, spans, strict=True):
-            yield [Rule(rule=rulings[row].rule) if row in rulings else rules[threshold], *found]
+            decided = rulings.get(row) or (row in answers and answers[row][0])
+            yield [Rule(rule=decided.rule) if decided else rules[threshold], *found]
 
     def _posts(self, rows: Sequence[int]) -> Column:
         if self.batch.shape.standard:  # decoding checked these bytes, so they can be spliced in
@@ -100,19 +102,32 @@ class Verdicts:
         return middles
 
     def _endings(self) -> Column:
-        marks = (self.decisions.rulings, self.decisions.shadowed, self.deep_rows)
-        if not any(marks):
-            return repeat(self._ending(False, False, False))
-        kinds = np.zeros(len(self.batch), np.intp)
-        for bit, rows in enumerate(marks):
-            kinds[list(rows)] += 1 << bit
-        endings = {
-            kind: self._ending(kind & 1, kind & 2, kind & 4) for kind in np.unique(kinds).tolist()
-        }
-        return map(endings.__getitem__, kinds.tolist())
+        """Most rows differ only by their source, so each different ending is encoded once."""
+        sources, decisions = self.batch.column("source"), self.decisions
+        ending = cache(self._ending)
+        usual = {source: ending(source) for source in set(sources)}
+        special = {*decisions.rulings, *decisions.answers, *decisions.shadowed, *self.deep_rows}
+        if len(usual) == 1 and not special:
+            return repeat(usual[sources[0]])
+        endings, deep = list(map(usual.__getitem__, sources)), set(self.deep_rows)
+        for row in special:
+            marks = (row in decisions.rulings, row in decisions.shadowed, row in deep)
+            endings[row] = ending(sources[row], decisions.answers.get(row), *marks)
+        return endings
 
-    def _ending(self, ruled: bool, shadowed: bool, deep: bool) -> bytes:
+    def _ending(
+        self,
+        source: str | None,
+        answer: tuple[Said, Action] | None = None,
+        ruled: bool = False,
+        shadowed: bool = False,
+        deep: bool = False,
+    ) -> bytes:
         fields = {"model": self.bundle.version, "by": "rule" if ruled else "model", "at": self.at}
+        if source is not None:
+            fields["source"] = source[:MAX_ID_LENGTH]
+        if answer:
+            fields |= {"by": "moderator", "answer": answer[0].answer, "model_action": answer[1]}
         if shadowed:
             fields["shadow"] = "flag"
         if self.bundle.deep:

@@ -1,4 +1,4 @@
-"""The model and policy that a process serves, kept up to date by a background thread."""
+"""The model, policy and watch table that a process serves, kept up to date in the background."""
 
 import fcntl
 import logging
@@ -13,9 +13,11 @@ from feedsift.models.bundle import Bundle, load_bundle
 from feedsift.pipeline.step import Pipeline
 from feedsift.registry.publishing import Registry
 from feedsift.registry.stores import write_whole
-from feedsift.registry.versions import Pointer, Version, decode, decode_policy, encode
+from feedsift.registry.versions import Pointer, Version, decode_policy
+from feedsift.registry.watch_feed import WatchReader
 from feedsift.settings import Settings
 from feedsift.settings.policy import Policy
+from feedsift.transport.control import decode, encode
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +41,7 @@ class LiveModel:
         self.swaps = 0
         self._settings = settings
         self._registry = Registry(settings)
+        self._watch = WatchReader(settings)
         self._serving = Pointer()
         self._faults: dict[str, _Fault] = {}  # replaced, never changed: other threads read it
         self._trouble: str | None = None
@@ -47,6 +50,9 @@ class LiveModel:
 
     def __enter__(self) -> Self:
         self._start()
+        with suppress(Unavailable):
+            self._watch.catch_up()
+        threading.Thread(target=self._watch.follow, args=(self._stop,), daemon=True).start()
         self._thread.start()
         return self
 
@@ -184,7 +190,7 @@ class LiveModel:
         return name in self._faults and self._faults[name].lasting
 
     def _serve(self, serving: Pointer, bundle: Bundle, policy: Policy) -> None:
-        pipeline = Pipeline(bundle, policy)
+        pipeline = Pipeline(bundle, policy, self._watch.table)
         pipeline.warm_up()
         self.pipeline, self._serving = pipeline, serving
         log.info("serving model %s", bundle.version)

@@ -21,16 +21,14 @@ from feedsift.registry.versions import (
     State,
     Version,
     checksum,
-    decode,
     describe_bundle,
-    encode,
     encode_policy,
     read_state,
 )
 from feedsift.settings import Device, Settings
 from feedsift.settings.policy import Policy
 from feedsift.times import now_ms
-from feedsift.transport.control import Control
+from feedsift.transport.control import Control, decode, encode
 
 MAX_POLICY_BYTES = 900_000  # as JSON; one Kafka record holds it
 

@@ -23,9 +23,8 @@ from feedsift.errors import FeedsiftError, describe
 from feedsift.models.bundle import Bundle
 from feedsift.settings.policy import Policy
 from feedsift.times import now_ms
-from feedsift.transport.control import Record
+from feedsift.transport.control import Record, decode, encode
 
-FORMAT = 1
 KEEP_OTHERS = 3  # of earlier bases, and of candidates that never went live
 
 Status = Literal["live", "held", "next", "retired", "passed", "refused", "waiting"]
@@ -46,6 +45,7 @@ class Coverage(Struct, frozen=True):
     count: int = 0
     through: int = -1
     set_aside: tuple[tuple[int, int], ...] = ()  # first and last offset of each refused run
+    topic_id: str | None = None  # of the topic that those offsets are in
 
 
 class Version(Struct, frozen=True):
@@ -99,23 +99,6 @@ def describe_bundle(bundle: Bundle, base: str | None = None, **facts: Any) -> Ve
         bundle.checksums,
         **facts,
     )
-
-
-def encode(record: object) -> bytes:
-    return msgspec.json.encode({"format": FORMAT, **msgspec.to_builtins(record)})
-
-
-def decode(raw: bytes, kind: type[T], name: str) -> T:
-    try:
-        fields = msgspec.json.decode(raw, type=dict)
-        if (found := fields.pop("format", None)) != FORMAT:
-            raise FeedsiftError(
-                f"{name} has format {found}, and this feedsift reads format {FORMAT}; "
-                "upgrade feedsift"
-            )
-        return msgspec.convert(fields, kind)
-    except ValueError as error:
-        raise FeedsiftError(f"{name} is damaged: {error}") from error
 
 
 def plain_policy(policy: Policy) -> Any:

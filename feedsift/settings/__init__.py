@@ -63,6 +63,7 @@ class Settings(BaseSettings):
     kafka_username: str | None = None
     kafka_password: SecretStr | None = None
     redis: SecretStr | None = None
+    database: SecretStr | None = None  # PostgreSQL; by default, SQLite in the home
 
     inputs: tuple[Input, ...] = ()
     topics: Topics = Field(default_factory=Topics)

@@ -1,22 +1,39 @@
 """The pool and the labels."""
 
-from typing import Annotated
+import warnings
+from typing import Annotated, Any
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from feedsift.settings.section import Section
 
+RETIRED = {"campaign_size", "flagged_size"}
+
+
+class RetiredSetting(UserWarning):
+    pass
+
 
 class Learning(Section):
-    pool_size: PositiveInt = 100_000  # posts
-    flagged_size: PositiveInt = 20_000
+    pool_size: PositiveInt = 100_000  # campaigns
+    review_per_day: PositiveInt | None = None
     reservoir_size: PositiveInt = 10_000
-    campaign_size: PositiveInt = 500  # posts kept of one campaign; the rest are found in Kafka
+    store_gb: PositiveFloat = 10
     keep_hours: PositiveFloat = 72
     lease_seconds: PositiveFloat = 300
     sample_every: Annotated[int, Field(ge=2)] = 10  # leases
     burst_posts: Annotated[int, Field(ge=2)] = 5  # sampled within a minute
     burst_minutes: PositiveFloat = 60
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_retired(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        for name in RETIRED & given.keys():
+            message = f"the setting learning.{name} has no effect any more; remove it"
+            warnings.warn(message, RetiredSetting, stacklevel=1)
+        return {name: value for name, value in given.items() if name not in RETIRED}
 
     @property
     def keep_ms(self) -> int:

@@ -59,6 +59,7 @@ class Sampling(Section):
 
     rate: Share = 0.001
     floor_per_minute: NonNegativeInt = 300
+    shown_rate: Share = 0.01  # of passed posts; the rest of the sample is for the learner alone
     learning: frozenset[Detector] = frozenset()
     learning_per_minute: NonNegativeInt = 30
 

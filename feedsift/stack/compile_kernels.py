@@ -6,7 +6,12 @@
 from feedsift.models.bundle import load_bundle
 from feedsift.pipeline.step import Pipeline
 from feedsift.settings.policy import Policy
+from feedsift.text.campaigns import campaigns_of
+from feedsift.text.search import search_words
+from feedsift.transport.partitioner import rows_by_partition
 
 if __name__ == "__main__":
     with_rules = Policy(block_domains=frozenset({"example.com"}))
     Pipeline(load_bundle("starter", "cpu"), with_rules).warm_up()
+    rows_by_partition([b""], 1)
+    search_words(campaigns_of([""]))

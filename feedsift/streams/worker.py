@@ -24,7 +24,7 @@ from faust.app.base import BootStrategy
 from feedsift.errors import Unavailable
 from feedsift.health.counts import DETAIL
 from feedsift.health.presence import Presence
-from feedsift.pipeline.outputs import OUTPUTS, Chunk, Outputs, Router
+from feedsift.pipeline.outputs import OUTPUTS, Chunk, Outputs, Records, Router
 from feedsift.pipeline.sampling import Sampler
 from feedsift.pipeline.shape import Shape
 from feedsift.registry.live import LiveModel
@@ -32,6 +32,7 @@ from feedsift.settings import Settings
 from feedsift.streams.fetching import Fetched
 from feedsift.streams.intake import Fetch, Intake
 from feedsift.streams.tally import Tally
+from feedsift.transport.partitioner import rows_by_partition
 from feedsift.transport.publisher import Publisher
 from feedsift.transport.topics import KEY_ROOM, batch_limit, readable_inputs
 
@@ -84,6 +85,7 @@ class Worker:
                 await self._intake.start()
                 for job in (self._feed(fetches), self._commit(), self._report()):
                     stack.callback(self._start(job).cancel)
+                rows_by_partition([b""], 1)  # loads its compiled code
                 _tune_memory()
                 stopped: asyncio.Future[Any] = asyncio.ensure_future(stop.wait())
                 await asyncio.wait([stopped, self._failed], return_when="FIRST_COMPLETED")
@@ -107,7 +109,7 @@ class Worker:
 
     async def _serve(self, fetch: Fetch) -> None:
         deadline = time.monotonic() + self._settings.cascade.budget_ms / 1000
-        writes: list[asyncio.Task[None]] = []
+        written = {role: Records([], []) for role in OUTPUTS}
         batches = list(_batches(fetch.parts))
         waiting = sum(not late for _, late in batches)
         for chunks, late in batches:
@@ -118,9 +120,11 @@ class Worker:
             self._scoring = False
             self._presence.tick()
             self._tally.count(outputs)
-            writes += map(self._start, self._writes(chunks, outputs))
+            for role, records in outputs.records.items():
+                written[role].add(*records)
             del outputs  # while it is still in the CPU's cache
-            await asyncio.sleep(0)  # lets these writes leave while the next batch is scored
+            await asyncio.sleep(0)  # lets the last fetch's writes go on between batches
+        writes = [self._start(self._publisher.publish(role, *written[role])) for role in OUTPUTS]
         self._start(self._acknowledge(fetch, writes))
 
     async def _acknowledge(self, fetch: Fetch, writes: list[asyncio.Task[None]]) -> None:
@@ -129,13 +133,6 @@ class Worker:
             if part.oldest_ms and part.oldest_ms > 0:
                 self._tally.delivered(len(part.chunk.values), time.time() - part.oldest_ms / 1000)
         fetch.delivered.set()
-
-    def _writes(self, chunks: list[Chunk], outputs: Outputs) -> Iterator[Coroutine[Any, Any, None]]:
-        for role, records in outputs.records.items():
-            topic = self._settings.topic(role)
-            for chunk, (keys, values) in zip(chunks, records.by_chunk(), strict=True):
-                if values:
-                    yield self._publisher.publish(topic, keys, values, chunk.partition)
 
     async def _score(self, chunks: list[Chunk], budget_s: float) -> Outputs:
         pipeline, shape = self._live.pipeline, self._shapes[chunks[0].topic]

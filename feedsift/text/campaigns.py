@@ -1,28 +1,22 @@
 """Campaigns: posts that differ only in names, amounts, link paths or disguise.
 
-Most names show in the post itself, so `campaign_of` needs no state. The rest, as in scripts
+Most names show in the post itself, so a template's key needs no state. The rest, as in scripts
 without capitals, show only beside another post; `Campaigns` remembers recent ones for that.
 """
 
 import re
 from collections import OrderedDict
+from collections.abc import Sequence
+from math import inf
 from os.path import commonprefix
 
-from feedsift.schema import Post
 from feedsift.text.contacts import read
-from feedsift.text.tables import plain_letters
-from feedsift.text.templates import (
-    NAMED_LETTERS,
-    PIVOTS,
-    SLOT,
-    Template,
-    digest,
-    letters,
-    template_of,
-)
+from feedsift.text.names import cue_lists
+from feedsift.text.skeletons import NAMED_LETTERS, SLOT, letters_in
+from feedsift.text.tables import plain_letters, skeleton_of
+from feedsift.text.templates import Template, in_hex, templates_of
 
-_END = 10  # posts are compared if they share their contacts, or else this much of one end
-_RIVALS = 8  # how many campaigns are kept for one such end
+_RIVALS = 8  # how many campaigns are kept for one end
 _LONGEST_COMPARED = 1000
 _NAME_LETTERS = 20
 _GREETING_LETTERS = 12
@@ -35,12 +29,13 @@ def _folded(words: str) -> list[str]:
 
 _BEFORE_NAME = _folded("คุณ เรียน สวัสดี السيد عزيزي مرحبا שלום श्री प्रिय नमस्ते 尊敬的 亲爱的")
 _AFTER_NAME = _folded("先生 女士 您好 你好 様 さん さま 님 जी")
+_PIVOTS = frozenset(map(skeleton_of, cue_lists()["pivots"]))
 _CASELESS_PIVOTS = _folded("ไม่ ห้าม อย่า 不 勿 别 ない नहीं")
 
 
-def campaign_of(text: str, sender: str = "") -> str:
-    """A short, generic text such as "ok" is a campaign only with others from the same sender."""
-    return _name(template_of(text), sender)
+def campaigns_of(texts: Sequence[str]) -> list[str]:
+    """Each text's campaign, as far as the text shows it by itself."""
+    return [in_hex(template.key) for template in templates_of(texts, [""] * len(texts))]
 
 
 def contacts_of(text: str) -> frozenset[str]:
@@ -48,80 +43,81 @@ def contacts_of(text: str) -> frozenset[str]:
     return frozenset(read(text).names())
 
 
-def sender_of(post: Post) -> str:
-    """The author, or else the post's own id, which it shares with no other."""
-    author = post.get("author")
-    return str(post.get("id") if author is None else author)
-
-
-def same_campaign(one: Template, other: Template) -> bool:
-    if one.contacts != other.contacts:
-        return False
-    if _fills_slots(one.skeleton, other) or _fills_slots(other.skeleton, one):
-        return True
-    return _renamed(one.skeleton, other.skeleton)
-
-
 class Campaigns:
-    """Names each post's campaign, with a memory of at most `size` recent templates."""
+    """Names each post's campaign, with a memory of at most `size` recent templates, or of all."""
 
-    def __init__(self, size: int = 100_000) -> None:
-        self._size = size
-        self._named: OrderedDict[str, str] = OrderedDict()
+    def __init__(self, size: int | None = 100_000) -> None:
+        self._size = size or inf
+        self._joined: OrderedDict[int, int] = OrderedDict()
         # Only a campaign's first post is compared, so that it cannot drift step by step.
-        self._firsts: OrderedDict[str, list[tuple[Template, str]]] = OrderedDict()
+        self._firsts: OrderedDict[int, tuple[tuple[Template, int], ...]] = OrderedDict()
 
-    def assign(self, post: Post) -> str:
-        template = template_of(post["text"])
-        own = _name(template, sender_of(post))
-        campaign = self._named.get(own) or self._resembled(template) or own
-        self._keep(own, template, campaign)
+    def assign(self, template: Template) -> int:
+        campaign = self.find(template)
+        if campaign is None:
+            self._add_first(template, template.key)
+            return template.key
+        if campaign != template.key:
+            self._join(template, campaign)
         return campaign
 
-    def remember(self, post: Post, campaign: str) -> None:
+    def remember(self, template: Template, campaign: int) -> None:
         """Let this post's like join a campaign that was named earlier, or elsewhere."""
-        template = template_of(post["text"])
-        self._keep(_name(template, sender_of(post)), template, campaign)
+        self._join(template, campaign)
+        self._add_first(template, campaign)
 
-    def _resembled(self, template: Template) -> str | None:
+    def find(self, template: Template) -> int | None:
+        if template.key in self._joined:
+            return self._joined[template.key]
         for end in _ends(template):
             for first, campaign in self._firsts.get(end, ()):
-                if same_campaign(template, first):
+                if first.key == template.key or _resembles(template, first):
                     return campaign
         return None
 
-    def _keep(self, own: str, template: Template, campaign: str) -> None:
-        self._named[own] = campaign
-        self._named.move_to_end(own)
-        if len(self._named) > self._size:
-            self._named.popitem(last=False)
+    def _join(self, template: Template, campaign: int) -> None:
+        self._joined[template.key] = campaign
+        if len(self._joined) > self._size:
+            self._joined.popitem(last=False)
+
+    def _add_first(self, template: Template, campaign: int) -> None:
         for end in _ends(template):
-            rivals = self._firsts.setdefault(end, [])
-            if all(campaign != rival for _, rival in rivals):
-                rivals[:] = [(template, campaign), *rivals[: _RIVALS - 1]]
-            self._firsts.move_to_end(end)
+            rivals = self._firsts.pop(end, ())
+            if rivals and rivals[0][0].key == template.key:
+                rivals = rivals[1:]
+            self._firsts[end] = ((template, campaign), *rivals[: _RIVALS - 1])
             if len(self._firsts) > self._size:
                 self._firsts.popitem(last=False)
 
 
-def _name(template: Template, sender: str) -> str:
-    return digest(template.skeleton, *template.contacts, sender if template.generic else "")
+def _ends(template: Template) -> tuple[int, ...]:
+    """Posts are compared if they share their contacts, and one end of their wording."""
+    if template.letters < NAMED_LETTERS or len(template.skeleton) > _LONGEST_COMPARED:
+        return ()
+    contacts = hash(template.contacts)
+    ends = (template.tail ^ contacts, template.head ^ contacts)
+    return (*ends, contacts) if template.contacts else ends
 
 
-def _ends(template: Template) -> list[str]:
-    skeleton = template.skeleton
-    if len(skeleton) > _LONGEST_COMPARED or letters(skeleton) < NAMED_LETTERS:
-        return []
-    where = " ".join(template.contacts)
-    ends = [f"{skeleton[-_END:]}>{where}", f"{skeleton[:_END]}<{where}"]
-    return [*ends, where] if where else ends
+def _resembles(one: Template, other: Template) -> bool:
+    if abs(one.letters - other.letters) > 4 * _NAME_LETTERS or one.contacts != other.contacts:
+        return False
+    if _fills_slots(one.skeleton, other) or _fills_slots(other.skeleton, one):
+        return True
+    return not one.skeleton.isascii() and _renamed(one.skeleton, other.skeleton)
+
+
+def _letters(skeleton: str) -> int:
+    return sum(map(letters_in, map(ord, skeleton)))
 
 
 def _fills_slots(slotted: str, other: Template) -> bool:
     """Whether `other` is `slotted` with names that its letter case had hidden."""
+    if SLOT not in slotted:
+        return False
     filled = other.skeleton
     first, *rest = slotted.split(SLOT)
-    if not rest or not filled.startswith(first):
+    if not filled.startswith(first):
         return False
     at = len(first)
     for part in rest:
@@ -137,7 +133,7 @@ def _fills_slots(slotted: str, other: Template) -> bool:
 
 def _has_pivot(stretch: str) -> bool:
     """The stretch has lost its spaces, so short pivots count only when they are all of it."""
-    return stretch in PIVOTS or any(len(word) > 4 and word in stretch for word in PIVOTS)
+    return stretch in _PIVOTS or any(len(word) > 4 and word in stretch for word in _PIVOTS)
 
 
 def _renamed(one: str, other: str) -> bool:
@@ -146,9 +142,10 @@ def _renamed(one: str, other: str) -> bool:
     tail = len(commonprefix([one[start:][::-1], other[start:][::-1]]))  # noqa: RUF071
     before, after = one[:start], one[len(one) - tail :]
     names = one[start : len(one) - tail], other[start : len(other) - tail]
-    if letters(before + after) < max(NAMED_LETTERS, 3 * max(map(letters, names))):
+    if any(_CASED.search(name) or len(name) > _NAME_LETTERS for name in names):
         return False
-    if any(letters(name) > _NAME_LETTERS or _CASED.search(name) for name in names):
+    longest = max(map(_letters, names))
+    if longest > _NAME_LETTERS or _letters(before + after) < max(NAMED_LETTERS, 3 * longest):
         return False
     if any(pivot in name for name in names for pivot in _CASELESS_PIVOTS):
         return False
@@ -158,4 +155,4 @@ def _renamed(one: str, other: str) -> bool:
     greeted = len(before) <= 3 * _GREETING_LETTERS and any(
         title in before[-_GREETING_LETTERS:] for title in _BEFORE_NAME
     )
-    return all(names) and (greeted or letters(before) <= 3)
+    return all(names) and (greeted or _letters(before) <= 3)

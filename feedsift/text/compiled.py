@@ -1,7 +1,8 @@
 """How loops over text are compiled, and how texts reach them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from zlib import crc32
@@ -58,3 +59,16 @@ def glue(function: Function) -> Function:
 def code_points(text: str) -> Cells:
     # Unlike an encoder, numpy copies code points as they are, lone surrogates too.
     return np.array([text]).view(np.int32)[: len(text)]
+
+
+def packed(texts: Sequence[str]) -> tuple[Cells, NDArray[np.int64], int]:
+    """All the texts' code points, each text's length, and the longest."""
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    return code_points("".join(texts)), lengths, int(lengths.max(initial=0))
+
+
+def unpacked(codes: Cells, ends: NDArray[np.int64]) -> list[str]:
+    """The texts that a kernel wrote end to end."""
+    bounds = [0, *ends.tolist()]
+    whole = codes[: bounds[-1]].tobytes().decode("utf-32-le")
+    return [whole[start:end] for start, end in pairwise(bounds)]

@@ -7,7 +7,7 @@ moderator one more answer; merging a phish with the notice that it copies costs 
 import re
 import socket
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from string import ascii_lowercase, digits
@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 from feedsift.text import scan
 from feedsift.text.hosts import endings, owner_of
 from feedsift.text.phones import classify_number
-from feedsift.text.strings import scanned
+from feedsift.text.strings import Folded, fold_all
 
 Kind = Literal["domain", "email", "phone", "short_code", "number", "handle", "wallet"]
 
@@ -43,8 +43,7 @@ class Contact(NamedTuple):
 
 
 class Reading(NamedTuple):
-    plain: str  # as `undisguise` gives it
-    prose: str  # the same with each link cut down to its host
+    prose: str  # as `undisguise` gives it, with each link cut down to its host
     contacts: list[Contact]
     paths: list[str]
     is_spelt_out: bool
@@ -58,11 +57,20 @@ class Reading(NamedTuple):
 
 def read(text: str, literal: bool = False) -> Reading:
     """What a person sees, or with `literal` what an app that looks for links does."""
-    plain, buffers, is_spelt_out = scanned(text, literal)
-    marks = buffers.marks.tolist()
-    hosts_at = {start for kind, _, start, _, _ in marks if kind & scan.KINDS <= scan.EMAIL}
+    return read_all([text], literal)[0]
+
+
+def read_all(texts: Sequence[str], literal: bool = False) -> list[Reading]:
+    return list(map(_reading, texts, fold_all(texts, literal)))
+
+
+def _reading(text: str, folded: Folded) -> Reading:
+    plain, marks, is_spelt_out = folded
+    if not marks:
+        return Reading(plain[1:], [], [], is_spelt_out)
+    hosts_at = {start for kind, start, _, _, _ in marks if kind & scan.KINDS <= scan.EMAIL}
     contacts, paths, prose, copied, named_to = [], [], [], 1, 0
-    for flags, _, start, end, _ in marks:
+    for flags, start, end, first, last in marks:
         kind, name = flags & scan.KINDS, plain[start:end]
         if kind >= scan.NUMBER and start < named_to:
             continue
@@ -73,16 +81,15 @@ def read(text: str, literal: bool = False) -> Reading:
                 contacts.append(Contact(_NAMED[kind], _handle(plain, start) + name.lower()))
                 named_to = end
         else:
-            written = text[buffers.origin[start] : buffers.origin[end - 1] + 1]
             path = match[0] if (match := _PATH.match(plain, end)) else ""
-            found = list(_at_host(flags, name, written, path, _handle(plain, start)))
+            found = list(_at_host(flags, name, text[first:last], path, _handle(plain, start)))
             contacts += found
             if found and path and start >= copied:
                 paths.append(path.lower())
                 prose.append(plain[copied:end] + " ")
                 copied = end + len(path)
     prose.append(plain[copied:])
-    return Reading(plain[1:].lower(), "".join(prose).lower(), contacts, paths, is_spelt_out)
+    return Reading("".join(prose).lower(), contacts, paths, is_spelt_out)
 
 
 def _handle(plain: str, start: int) -> str:

@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 
 from feedsift.text import scan
 from feedsift.text.characters import DIGIT, Cells
-from feedsift.text.compiled import code_points, kernel
+from feedsift.text.compiled import code_points, kernel, packed
 from feedsift.text.contacts import canonical_host
 from feedsift.text.hashing import WORD, key_of
 from feedsift.text.scan import END, KIND, START, TOKEN, Buffers, buffers_for
-from feedsift.text.strings import scanned
 from feedsift.text.tables import Tables, standard_tables
 from feedsift.text.tokens import Keys
 
@@ -35,18 +34,20 @@ class Domains:
     def may_be_in(self, texts: Sequence[str]) -> list[int]:
         """The rows in which either reading may find a host that is covered."""
         if self._clues is None:  # each domain's first token, as each reading has it
-            firsts = (
-                scanned(name, each).buffers.keys[0]
-                for name in self._names
-                for each in (False, True)
-            )
+            readings = (scan.AS_SEEN, scan.LITERAL)
+            firsts = (_first_token(name, each) for name in self._names for each in readings)
             self._clues = np.unique([_PUNYCODE, *firsts])
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-        found, text = np.zeros(len(texts), np.bool_), buffers_for(int(lengths.max(initial=0)))
-        codes = code_points("".join(texts))
+        codes, lengths, longest = packed(texts)
+        found, text = np.zeros(len(texts), np.bool_), buffers_for(longest)
         _find_clues(codes, lengths, standard_tables(), text, self._clues, found)
         rows: list[int] = np.flatnonzero(found).tolist()
         return rows
+
+
+def _first_token(name: str, literal: bool) -> int:
+    text = buffers_for(len(name))
+    scan.scan(code_points(name), standard_tables(), text, literal)
+    return int(text.keys[0])
 
 
 @kernel

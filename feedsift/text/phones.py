@@ -71,7 +71,7 @@ class Senders:
 
     def __init__(self, authors: Iterable[str]) -> None:
         self._names = frozenset(authors)
-        numbers = [number for name in self._names if (number := _number(name))]
+        numbers = [number for name in self._names if (number := number_of(name))]
         self._whole = {digits for digits, _ in numbers}
         self._local = {digits for digits, national in numbers if not national}
         self._national = {national for _, national in numbers if national}
@@ -79,7 +79,7 @@ class Senders:
     def __contains__(self, author: object) -> bool:
         if author in self._names:
             return True
-        if not (self._whole and (number := _number(str(author)))):
+        if not (self._whole and (number := number_of(str(author)))):
             return False
         digits, national = number
         if digits in self._whole:
@@ -87,7 +87,7 @@ class Senders:
         return national in self._local if national else digits in self._national
 
 
-def _number(author: str) -> tuple[str, str] | None:
+def number_of(author: str) -> tuple[str, str] | None:
     """Its digits without a leading zero, and those after the country's code if it gives one."""
     found = _SENDER.fullmatch(plain_letters(author[:_LOOK_AROUND]).strip())
     if not found:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from feedsift.learning.pool import Pool
 from feedsift.models.interface import Model
+from feedsift.review.pool import Pool
 from feedsift.settings import Settings
 from feedsift.settings.policy import Policy
 from feedsift.training.examples import Example
@@ -21,7 +21,7 @@ def rank_pool(
 ) -> None:
     """Doubt counts only for the detectors that act, or that are being taught."""
     waiting = pool.candidates(MAX_CANDIDATES)
-    if not waiting:
+    if len(waiting) < 2:
         return
     tables = (policy.thresholds_for(source) for source in (None, *policy.sources))
     detectors = sorted({name for table in tables for name in table} | settings.sampling.learning)

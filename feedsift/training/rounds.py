@@ -65,6 +65,7 @@ class Rounds:
         self.live: Bundle | None = None
         self._base: Bundle | None = None
         self._settled: tuple[object, ...] = ()
+        self._topic_id = ""
         self._pause = self._due = self._deep_tried = 0.0
         self._retraining: tuple[Retraining, Version] | None = None
 
@@ -72,12 +73,15 @@ class Rounds:
         if self._retraining:
             self._retraining[0].cancel()
 
-    def attend(self, state: State, examples: Sequence[Example], position: int) -> bool:
+    def attend(
+        self, state: State, examples: Sequence[Example], position: int, topic_id: str
+    ) -> bool:
         """Do what is due, and say whether that was anything. `position` changes with the labels."""
         head, started = state.head, time.monotonic()
         if head is None:
             return False
-        if self._settled != (position, head):
+        if self._settled != (position, head) or topic_id != self._topic_id:
+            self._topic_id = topic_id
             moment = self._moment(state, head, examples)
             self._settled = (position, self._learn(moment))
             self._pause = FIRST_PAUSE_SECONDS
@@ -98,6 +102,9 @@ class Rounds:
             self._base = self._registry.load(state.find(head.base), "cpu", self.live)
         if self.live is None or self.live.version != head.version:
             self.live = self._registry.load(head, "cpu", self._base)
+        if head.labels.topic_id not in (None, self._topic_id):  # no offset there was approved
+            unknown = Coverage(head.labels.count)
+            head = replace(head, labels=unknown, deep_labels=head.deep_labels and unknown)
         return Moment(state, head, self._base, self.live, examples)
 
     def _inputs(self, moment: Moment) -> RefitInputs:
@@ -149,7 +156,8 @@ class Rounds:
         if proposal.model is not base.fast or retrained:
             uncorrected = (base.uncorrected or base.fast) if source.deep else None
             bundle = Bundle.of(proposal.model, source.deep, uncorrected, like=source)
-        entry = describe_bundle(bundle, base.version, labels=proposal.labels)
+        labels = replace(proposal.labels, topic_id=self._topic_id)
+        entry = describe_bundle(bundle, base.version, labels=labels)
         if retrained:
             entry = replace(entry, deep_labels=head.deep_labels, deep_at=head.deep_at)
         return bundle, replace(entry, findings=proposal.findings)

@@ -13,7 +13,7 @@ from feedsift.models.labelled import label_matrix, validation_folds
 from feedsift.models.self_training import guess
 from feedsift.schema import LabelledPost
 from feedsift.settings import Settings
-from feedsift.text.campaigns import campaign_of
+from feedsift.text.campaigns import campaigns_of
 from feedsift.training.anchors import choose_anchors
 from feedsift.training.correction import UNKNOWN, Correction
 from feedsift.training.examples import Example, log_odds
@@ -79,7 +79,11 @@ class Simulation:
                 "among those that are scored; give more posts, or name another --detector"
             )
         drawn = np.random.default_rng(0).permutation(len(replayed))[:MAX_CANDIDATES]
-        named = [replace(replayed[row], campaign=campaign_of(replayed[row].text)) for row in drawn]
+        campaigns = campaigns_of([replayed[row].text for row in drawn])
+        named = [
+            replace(replayed[row], campaign=name)
+            for row, name in zip(drawn, campaigns, strict=True)
+        ]
         self._pool = list({post.campaign: post for post in named}.values())
         sample = [replace(post, labels={}) for post in named[: settings.trainer.anchors]]
         self._anchors = choose_anchors(sample)

@@ -1,4 +1,4 @@
-"""`feedsift trainer`: feeds the pool, and while it holds the lock, learns from the labels."""
+"""`feedsift trainer`: with the lock, it feeds the review store and learns from labels."""
 
 import logging
 import threading
@@ -9,17 +9,19 @@ from functools import partial
 
 from feedsift.errors import FeedsiftError
 from feedsift.health.presence import Presence
-from feedsift.learning.feeder import run_feeder
-from feedsift.learning.labels import Labels
-from feedsift.learning.pool import Pool
-from feedsift.learning.reservoir import Reservoir
-from feedsift.models.bundle import load_bundle
+from feedsift.models.bundle import Bundle, load_bundle
+from feedsift.pipeline.step import Pipeline
 from feedsift.registry.publishing import Registry
 from feedsift.registry.versions import State
+from feedsift.review.corrections import Learnt
+from feedsift.review.feeder import Host, run_feeder
+from feedsift.review.pool import Pool
+from feedsift.review.services import Services
 from feedsift.settings import Settings
 from feedsift.training.anchors import choose_anchors
 from feedsift.training.correction import Correction
 from feedsift.training.examples import Example
+from feedsift.training.label_copy import LabelCopy
 from feedsift.training.ranking import rank_pool
 from feedsift.training.rounds import Rounds
 from feedsift.training.strategies import strategy
@@ -32,40 +34,17 @@ TURN_SECONDS = 240  # the longest that a fit, a rebuild or a wait for Kafka may 
 UPKEEP_SECONDS = 3.0  # between rankings of the pool, and checks that Redis has every version
 
 
-class LabelCopy:
-    """The current labels, oldest first, kept up to date from the labels topic."""
-
-    def __init__(self, labels: Labels) -> None:
-        self.position = 0
-        self._labels = labels
-        self._by_id: dict[str, Example] = {}
-        self._listed: list[Example] | None = []
-        self._answers: dict[frozenset[tuple[str, bool]], dict[str, bool]] = {}
-
-    def current(self) -> list[Example]:
-        for position, changes in self._labels.changes(self.position):
-            for offset, name, label in changes:
-                self._by_id.pop(name, None)
-                if label and (answers := label.labels):
-                    # One dict for each combination, not one for each of a million labels.
-                    answers = self._answers.setdefault(frozenset(answers.items()), answers)
-                    context = label.post.get("context") or None
-                    facts = (label.text, context, answers, label.campaign, offset, label.by)
-                    self._by_id[name] = Example(*facts)
-            self.position, self._listed = position, None
-        if self._listed is None:
-            self._listed = list(self._by_id.values())
-        return self._listed
-
-
 class Trainer:
     def __init__(self, settings: Settings, presence: Presence) -> None:
         self._settings, self._presence = settings, presence
         self._registry = Registry(settings)
         self._pool = Pool(settings)
-        self._labels = LabelCopy(self._pool.labels)
+        self._labels = LabelCopy(self._pool.services.label_topic)
         self._rounds: Rounds | None = None
         self._upkeep_due = 0.0
+        self._served = load_bundle(settings.model, "cpu")
+        self._policy: bytes | None = None
+        self.learnt = Learnt(Pipeline(self._served, settings.policy), 0)
 
     def close(self) -> None:
         self.stand_by()
@@ -89,12 +68,22 @@ class Trainer:
         examples = self._labels.current()
         self._presence.model = state.live
         self._presence.details["labels"] = len(examples)
-        worked = self._rounds.attend(state, examples, self._labels.position)
+        worked = self._rounds.attend(state, examples, self._labels.position, self._labels.topic_id)
+        if worked or state.policy_record != self._policy:
+            self._tell_feeder(self._registry.state(), self._rounds.live)
         if self._rounds.live and (worked or time.monotonic() >= self._upkeep_due):
             self._registry.back_up(self._registry.state())
             policy = state.policy or self._settings.policy
             rank_pool(self._pool, self._rounds.live.fast, examples, policy, self._settings)
             self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
+
+    def _tell_feeder(self, state: State, newest: Bundle | None) -> None:
+        if newest and newest.version == state.live:
+            self._served = newest
+        elif state.serving and state.live != self._served.version:  # a rollback holds it
+            self._served = self._registry.load(state.serving, "cpu", newest)
+        pipeline = Pipeline(self._served, state.policy or self._settings.policy)
+        self.learnt, self._policy = Learnt(pipeline, self._labels.position), state.policy_record
 
     def _announce(self, state: State) -> None:
         log.info("training on base %s", state.base)
@@ -103,21 +92,31 @@ class Trainer:
             log.warning("%s is not the base; `feedsift models publish` would make it so", named)
 
     def _sample(self) -> list[Example]:
-        samples = Reservoir(self._pool.services).samples(self._settings.trainer.anchors)
-        return [Example.of(one.verdict["post"], one.campaign) for one in samples]
+        sample = self._pool.sample(self._settings.trainer.anchors)
+        return [Example.of(verdict["post"], campaign) for campaign, verdict in sample]
 
 
 def run_trainer(settings: Settings, stop: threading.Event) -> None:
     """Run until `stop` is set. Kafka or Redis being down is waited out."""
     strategy(settings.trainer.strategy)
-    with Presence(settings, "trainer") as presence, ThreadPoolExecutor(1, "feeder") as thread:
+    changed = threading.Event()
+    with (
+        Presence(settings, "trainer") as presence,
+        LeaderLock(settings, "trainer") as lock,
+        closing(Trainer(settings, presence)) as trainer,
+        ThreadPoolExecutor(1, "feeder") as thread,
+    ):
+        with closing(Services(settings)) as services:
+            services.require_trainers_store()
         presence.tick("training", TURN_SECONDS)
         feeding = partial(presence.tick, "feeding", TURN_SECONDS)
-        feeder = thread.submit(run_feeder, settings, stop, feeding)
+        host = Host(lock, stop, lambda: trainer.learnt, presence.details, feeding, changed.set)
+        feeder = thread.submit(run_feeder, settings, host)
         feeder.add_done_callback(lambda _: stop.set())
+        feeder.add_done_callback(lambda _: changed.set())
         try:
             _warm_up(settings)
-            _train(settings, presence, stop)
+            _train(trainer, presence, lock, stop, changed)
         finally:
             stop.set()
         feeder.result()
@@ -129,21 +128,28 @@ def _warm_up(settings: Settings) -> None:
     Correction(load_bundle().fast, [label], choose_anchors([]), settings.policy).fit()
 
 
-def _train(settings: Settings, presence: Presence, stop: threading.Event) -> None:
-    with LeaderLock(settings, "trainer") as lock, closing(Trainer(settings, presence)) as trainer:
-        trouble = None
-        while not stop.is_set():
-            presence.tick("training", TURN_SECONDS + settings.trainer.poll_seconds)
-            try:
-                if lock.held:
-                    trainer.lead()
-                elif lock.taken:
-                    trainer.stand_by()
-                trouble = None
-            except FeedsiftError as error:
-                if trouble != str(error):
-                    log.warning("cannot train now, and will try again: %s", error)
-                trouble = str(error)
-            presence.ready = lock.held or lock.taken
-            presence.details["trouble"] = trouble
-            stop.wait(RETRY_SECONDS if trouble else settings.trainer.poll_seconds)
+def _train(
+    trainer: Trainer,
+    presence: Presence,
+    lock: LeaderLock,
+    stop: threading.Event,
+    changed: threading.Event,
+) -> None:
+    """The feeder says when the labels or the control topic have `changed`."""
+    trouble = None
+    while not stop.is_set():
+        presence.tick("training", TURN_SECONDS + UPKEEP_SECONDS)
+        changed.clear()
+        try:
+            if lock.held:
+                trainer.lead()
+            elif lock.taken:
+                trainer.stand_by()
+            trouble = None
+        except FeedsiftError as error:
+            if trouble != str(error):
+                log.warning("cannot train now, and will try again: %s", error)
+            trouble = str(error)
+        presence.ready = lock.held or lock.taken
+        presence.details["trouble"] = trouble
+        changed.wait(UPKEEP_SECONDS if lock.held and not trouble else RETRY_SECONDS)

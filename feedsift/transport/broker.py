@@ -1,20 +1,25 @@
 """Blocking reads and writes of feedsift's own topics, by role. A missing one is created."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from aiokafka import TopicPartition
+from kafka.errors import KafkaError
 
-from feedsift.errors import FeedsiftError
+from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
+from feedsift.transport.kafka import admin
 from feedsift.transport.publisher import Column, Publisher
 from feedsift.transport.scanner import Scanner
 from feedsift.transport.session import Session
 from feedsift.transport.topics import ensure_topics
 
 TIMEOUT_S = 10
+TOPIC_ID_S = 2  # how long a topic that was made anew may pass for the earlier one
 Offsets = dict[int, int]  # for each partition
 
 
@@ -22,54 +27,85 @@ class Broker:
     """Connects on first use, and afresh after a failure. Any thread may use it."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._scanner = Scanner(settings, TIMEOUT_S)
         self._writing = Session(settings, TIMEOUT_S)
         self._ensured: set[TopicRole] = set()
+        self._admin_turn, self._admin_stack = threading.Lock(), ExitStack()
+        self._admin: Any = None
+        self._topic_ids: dict[TopicRole, tuple[float, str]] = {}
 
     def close(self) -> None:
         self._scanner.close()
         self._writing.close()
+        with self._admin_turn:
+            self._close_admin()
 
-    def publish(self, role: TopicRole, keys: Column, values: Column, lane: int | None = 0) -> None:
+    def publish(self, role: TopicRole, keys: Column, values: Column) -> None:
         async def write() -> None:
-            publisher = await self._writing.client(Publisher, lambda: Publisher(self._settings))
-            await publisher.publish(topic, keys, values, lane)
+            publisher = await self._writing.client(Publisher, lambda: Publisher(self.settings))
+            await publisher.publish(role, keys, values)
 
         if values:
-            with self._topic(role) as topic:
+            with self._topics(role) as (topic,):
                 self._writing.run(write, f"write to {topic}", repeatable=False)
 
     def ends(self, role: TopicRole) -> Offsets:
-        with self._topic(role) as topic:
-            return _by_number(self._scanner.ends(topic))
+        return self.ends_of([role])[role]
 
-    def starts(self, role: TopicRole, since_ms: int | None = None) -> Offsets:
-        """Where each partition's records begin, or those from a time on."""
-        with self._topic(role) as topic:
-            stored = self._scanner.stored([topic], since_ms)
-        return {each.partition.partition: each.start for each in stored}
+    def ends_of(self, roles: Sequence[TopicRole]) -> dict[TopicRole, Offsets]:
+        """In one request."""
+        with self._topics(*roles) as topics:
+            ends = self._scanner.ends(topics)
+        return {role: _of_topic(ends, topic) for role, topic in zip(roles, topics, strict=True)}
+
+    def starts(self, role: TopicRole) -> Offsets:
+        with self._topics(role) as topics:
+            return {each.partition.partition: each.start for each in self._scanner.stored(topics)}
 
     def read(
         self, role: TopicRole, positions: Offsets, most: int | None = None
     ) -> tuple[list[Any], Offsets]:
         """As `Scanner.advance`."""
-        with self._topic(role) as topic:
+        with self._topics(role) as (topic,):
             wanted = {TopicPartition(topic, number): at for number, at in positions.items()}
             records, reached = self._scanner.advance(wanted, most)
-        return records, _by_number(reached)
+        return records, _of_topic(reached, topic)
+
+    def topic_id(self, role: TopicRole) -> str:
+        """Offsets mean nothing in a mirrored or recreated topic, which has another id."""
+        with self._admin_turn, self._topics(role) as topics:
+            asked_at, found = self._topic_ids.get(role, (-TOPIC_ID_S, ""))
+            if time.monotonic() >= asked_at + TOPIC_ID_S:
+                try:
+                    self._admin = self._admin or self._admin_stack.enter_context(
+                        admin(self.settings)
+                    )
+                    [described] = self._admin.describe_topics(topics)
+                except KafkaError as error:
+                    self._close_admin()
+                    raise Unavailable(f"Kafka topic {topics[0]}: {error}") from error
+                if described["error_code"]:
+                    raise Unavailable(f"Kafka topic {topics[0]} is missing")
+                found = str(described.get("topic_id"))
+                self._topic_ids[role] = time.monotonic(), found
+            return found
+
+    def _close_admin(self) -> None:
+        self._admin = None
+        self._admin_stack.close()
 
     @contextmanager
-    def _topic(self, role: TopicRole) -> Iterator[str]:
+    def _topics(self, *roles: TopicRole) -> Iterator[list[str]]:
         try:
-            if role not in self._ensured:
-                ensure_topics(self._settings, (role,))
-                self._ensured.add(role)
-            yield self._settings.topic(role)
+            if not self._ensured.issuperset(roles):
+                ensure_topics(self.settings, roles)
+                self._ensured.update(roles)
+            yield list(map(self.settings.topic, roles))
         except FeedsiftError:
             self._ensured.clear()  # the broker may come back without them
             raise
 
 
-def _by_number(offsets: Mapping[TopicPartition, int]) -> Offsets:
-    return {partition.partition: offset for partition, offset in offsets.items()}
+def _of_topic(offsets: Mapping[TopicPartition, int], topic: str) -> Offsets:
+    return {number: offset for (name, number), offset in offsets.items() if name == topic}

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import time
 from contextlib import suppress
 from typing import Self
 
@@ -10,7 +11,7 @@ from feedsift.settings import Settings
 from feedsift.transport.redis import RedisConnection
 
 LEASE_MS = 4000
-RENEW_SECONDS = 0.5
+RENEW_SECONDS = 1.0
 
 _TAKE = """
 local holder = redis.call('GET', KEYS[1])
@@ -47,6 +48,14 @@ class LeaderLock:
         with suppress(FeedsiftError), self._store.connected() as redis:
             redis.eval(_GIVE_UP, *self._arguments)
         self._store.close()
+
+    def wait(self) -> None:
+        """Return once the lock is held."""
+        while not self.held:
+            if not self.taken:
+                with self._store.connected() as redis:
+                    redis.ping()  # raises the cause
+            time.sleep(RENEW_SECONDS / 5)
 
     def _keep(self) -> None:
         while not self._stop.wait(RENEW_SECONDS):

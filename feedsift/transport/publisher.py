@@ -5,17 +5,20 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count, repeat
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, KafkaTimeoutError
+from aiokafka.partitioner import murmur2
 
 from feedsift.errors import Unavailable
 from feedsift.settings import Settings
+from feedsift.settings.stream import TopicRole
 from feedsift.transport.kafka import find_cluster
-from feedsift.transport.topics import BATCH_BYTES
+from feedsift.transport.topics import BATCH_BYTES, COMPACTED
 
 Column = Sequence[bytes | None]
+_FEW_KEYS = 16
 
 
 class Publisher:
@@ -27,14 +30,13 @@ class Publisher:
         """With no timeout, `publish` waits for as long as Kafka is away."""
         self._batch_bytes = batch_bytes
         self._cluster = find_cluster(settings)
-        self._client_id = settings.prefix
         self._timeout_s = timeout_s
-        self._lanes = count()
+        self._settings, self._turns = settings, count()
 
     async def __aenter__(self) -> Self:
         self._producer = AIOKafkaProducer(
             **self._cluster.options(),
-            client_id=self._client_id,
+            client_id=self._settings.prefix,
             enable_idempotence=True,
             max_batch_size=self._batch_bytes,
             metadata_max_age_ms=30_000,
@@ -53,20 +55,29 @@ class Publisher:
             stopping.cancel()
             await self._producer.client.close()
 
-    async def publish(
-        self, topic: str, keys: Column, values: Column, lane: int | None = None
-    ) -> None:
-        """Return once Kafka has acknowledged every record; raise `Unavailable` if it has not.
-
-        `lane` picks one of the topic's partitions. Without it, calls take them in turn.
-        """
+    async def publish(self, role: TopicRole, keys: Column, values: Column) -> None:
+        """Return once Kafka has acknowledged every record; raise `Unavailable` if it has not."""
         if values:
-            lane = next(self._lanes) if lane is None else lane
-            await self._in_time(self._deliver(topic, keys, values, lane), f"write to {topic}")
+            topic = self._settings.topic(role)
+            await self._in_time(self._spread(role, topic, keys, values), f"write to {topic}")
 
-    async def _deliver(self, topic: str, keys: Column, values: Column, lane: int) -> None:
-        partitions = sorted(await self._producer.partitions_for(topic))
-        partition = partitions[lane % len(partitions)]
+    async def _spread(self, role: TopicRole, topic: str, keys: Column, values: Column) -> None:
+        """Outputs go by key, so that one consumer of a group sees all of a post's records."""
+        partitions = len(await self._producer.partitions_for(topic))
+        if role in COMPACTED:  # one order, however the topic was made
+            await self._deliver(topic, 0, keys, values)
+        elif role == "posts" or keys[0] is None:
+            await self._deliver(topic, next(self._turns) % partitions, keys, values)
+        else:
+            groups = enumerate(_rows_by_partition(cast(Sequence[bytes], keys), partitions))
+            writes = [
+                self._deliver(topic, number, [keys[r] for r in rows], [values[r] for r in rows])
+                for number, rows in groups
+                if rows
+            ]
+            await asyncio.gather(*writes)
+
+    async def _deliver(self, topic: str, partition: int, keys: Column, values: Column) -> None:
         for batch in self._batches(keys, values):
             delivery = None
             while delivery is None:
@@ -96,3 +107,14 @@ class Publisher:
             raise Unavailable(f"{where}: no answer in {self._timeout_s:g} s") from None
         except KafkaError as error:
             raise Unavailable(f"{where}: {error}") from error
+
+
+def _rows_by_partition(keys: Sequence[bytes], partitions: int) -> list[list[int]]:
+    if len(keys) > _FEW_KEYS:  # a process that only ever writes a few is spared loading numba
+        from feedsift.transport.partitioner import rows_by_partition
+
+        return rows_by_partition(keys, partitions)
+    groups: list[list[int]] = [[] for _ in range(partitions)]
+    for row, key in enumerate(keys):
+        groups[(murmur2(key) & 0x7FFFFFFF) % partitions].append(row)
+    return groups

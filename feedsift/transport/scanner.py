@@ -50,9 +50,9 @@ class Scanner:
         """What each partition holds, or holds from a time on. A missing topic has none."""
         return self._run(lambda: self._stored(topics, since_ms), *topics)
 
-    def ends(self, topic: str) -> Offsets:
-        """In one request, for a topic that exists. New partitions show within half a minute."""
-        return self._run(lambda: self._ends(topic), topic)
+    def ends(self, topics: Sequence[str]) -> Offsets:
+        """In one request, for topics that exist. New partitions show within half a minute."""
+        return self._run(lambda: self._ends(topics), *topics)
 
     def committed(self, group: str) -> Offsets:
         return self._run(lambda: self._committed(group), f"the offsets of {group}")
@@ -135,13 +135,15 @@ class Scanner:
         found = await (await self._admin()).list_consumer_group_offsets(group)
         return {partition: mark.offset for partition, mark in found.items() if mark.offset >= 0}
 
-    async def _ends(self, topic: str) -> Offsets:
-        consumer = await self._consumer(topic)
-        known = consumer.partitions_for_topic(topic) or ()
-        partitions = [TopicPartition(topic, number) for number in known]
-        while not (partitions := partitions or await self._partitions(topic)):
-            await asyncio.sleep(0.01)  # this broker has yet to hear of a new topic
-        await self._consumer(topic, partitions)
+    async def _ends(self, topics: Sequence[str]) -> Offsets:
+        consumer, partitions = await self._consumer(topics[0]), []
+        for topic in topics:
+            known = consumer.partitions_for_topic(topic) or ()
+            own = [TopicPartition(topic, number) for number in known]
+            while not (own := own or await self._partitions(topic)):
+                await asyncio.sleep(0.01)  # this broker has yet to hear of a new topic
+            partitions += own
+        await self._consumer(topics[0], partitions)
         ends: Offsets = await consumer.end_offsets(partitions)
         return ends
 

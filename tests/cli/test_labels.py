@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from benchmarks.deployment import environment_for, tenant
 from feedsift.cli.labels import app
 from feedsift.errors import FeedsiftError
-from feedsift.learning.labels import Labels
+from feedsift.review.answering import Labels
 
 HOSTILE = '=cmd|"/c calc"!A1, \x1b[2J\nพัสดุ [red]'
 

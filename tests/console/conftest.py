@@ -15,7 +15,7 @@ from benchmarks.deployment import tenant
 from feedsift.console.access.tokens import admin_secret
 from feedsift.console.backend import open_backend
 from feedsift.console.server import Server, listen
-from feedsift.learning.feeder import run_feeder
+from feedsift.review.feeder import run_feeder
 from feedsift.settings.console import Console
 
 PATIENCE_S = 30

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feedsift.errors import FeedsiftError
-from feedsift.learning.records import Answer, Label, decode_label
+from feedsift.labels.records import Answer, Label, decode_label
 
 STORED = Path(__file__).with_name("stored") / "label-format-1.json"
 answers = st.builds(
@@ -13,7 +13,7 @@ answers = st.builds(
     st.dictionaries(st.sampled_from(["scam", "spam"]), st.booleans(), min_size=1),
     st.sampled_from(["ann", "bob"]),
     st.integers(1, 5),
-)
+).map(Answer.with_id)
 
 
 def test_record_of_the_first_format_opens():
@@ -22,6 +22,10 @@ def test_record_of_the_first_format_opens():
     assert label.labels == {"scam": True, "spam": True}
     assert label.answers[1].undone_by == "ann"
     assert label.sampled().probability == 0.005
+    assert (
+        len({answer.id for answer in label.answers + decode_label(STORED.read_bytes()).answers})
+        == 2
+    )
 
 
 def test_record_of_the_second_format_opens():
@@ -46,6 +50,6 @@ def test_foreign_record_is_no_label(raw):
 @given(st.lists(answers, min_size=1, max_size=4), st.lists(answers, min_size=1, max_size=4))
 def test_merging_loses_no_answer_and_comes_to_rest(ours, theirs):
     one, other = (Label(1, "a", {"text": "t"}, "c", tuple(each), 9) for each in (ours, theirs))
-    merged = one.merged(other)
+    merged = one.merged(other.answers)
     assert all(answer in merged.answers for answer in ours + theirs)
-    assert merged.merged(other).merged(one) == merged
+    assert merged.merged(other.answers).merged(one.answers) == merged

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from feedsift.learning.records import Sampled
+from feedsift.labels.records import Sampled
 from feedsift.operations.accuracy import accuracy
 
 

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from feedsift.errors import FeedsiftError
-from feedsift.learning.erasure import erase
 from feedsift.models.bundle import load_bundle
 from feedsift.operations.dead import DeadLetters
 from feedsift.pipeline.dead import dead_letter
 from feedsift.pipeline.step import Pipeline
+from feedsift.review.erasure import erase
 from tests.streams.client import SCAM, ids, post, read, records, send
 
 

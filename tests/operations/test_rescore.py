@@ -1,9 +1,9 @@
 import json
 import time
 
-from feedsift.learning.erasure import erase
-from feedsift.learning.labels import Labels
 from feedsift.operations.rescore import ERASED, MODERATED, UNSERVED, rescore
+from feedsift.review.answering import Labels
+from feedsift.review.erasure import erase
 from feedsift.schema import precedence
 from feedsift.settings.policy import Policy
 from feedsift.settings.stream import Input

@@ -1,6 +1,6 @@
 import random
 
-from feedsift.learning.bursts import Bursts
+from feedsift.review.bursts import Bursts
 from feedsift.settings.learning import Learning
 
 CHATTER = {"morning": 0.08, "codes": 0.1, "rare": 0.005}
@@ -12,8 +12,7 @@ def minutes(bursts, start, count, shares, seed=0, action="pass"):
     for at in range(start * 60_000, (start + count) * 60_000, 200):
         weights = [*shares.values(), 1 - sum(shares.values())]
         (campaign,) = chance.choices([*shares, f"single {at}"], weights)
-        verdict = {"at": at, "action": action, "post": {"text": campaign}}
-        if burst := bursts.see(campaign, verdict, at):
+        if burst := bursts.see(campaign, at, action != "flag", "a.com" in campaign):
             found[campaign] = burst
             first.setdefault(campaign, at - start * 60_000)
     return found, first

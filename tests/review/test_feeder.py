@@ -4,12 +4,12 @@ import pytest
 from msgspec.json import encode
 
 from feedsift.errors import Unavailable
-from feedsift.learning.records import Answer, Label
-from feedsift.transport.broker import Broker
-
-
-def texts(desk):
-    return {item.verdict["id"]: item.verdict["post"]["text"] for item in desk.pool.peek()}
+from feedsift.labels.records import Answer, Label
+from feedsift.schema import DELETED_AUTHOR
+from feedsift.transport import broker
+from feedsift.transport.kafka import admin
+from feedsift.transport.redis import connect_redis
+from feedsift.transport.topics import ensure_topics
 
 
 def test_edits_replace_and_deletions_remove_in_any_order(desk):
@@ -29,111 +29,112 @@ def test_edits_replace_and_deletions_remove_in_any_order(desk):
         desk.verdict("edited", "New edited.cc", revision=1),
     )
     desk.catch_up()
-    expected = {
+    assert {item.verdict["id"]: item.verdict["post"]["text"] for item in desk.pool.peek()} == {
         "swapped": "New at new.cc",
         "edited": "New edited.cc",
         "reported": "New reported.cc",
     }
-    assert texts(desk) == expected
-    assert (desk.pool.stats().posts, desk.reservoir.samples()) == (3, [])
+    assert (desk.pool.stats().posts, desk.pool.sample(9)) == (3, [])
 
 
-def test_wiped_redis_comes_back_without_answered_items_or_repeated_verdicts(open_desk, parcel):
-    desk = open_desk()
+def test_posts_of_a_deleted_account_leave_even_if_they_arrive_late(desk):
+    late = desk.verdict("late", "Third at c.cc", author="did:plc:gone")
+    desk.send(desk.verdict("a", "First at a.cc", author="did:plc:gone"))
+    desk.send(desk.verdict("kept", "Second at b.cc", author="did:plc:other"))
+    desk.catch_up()
+    desk.delete(f"{DELETED_AUTHOR}did:plc:gone")
+    assert desk.waiting() == {"kept": 1}
+    desk.restart()
+    desk.send(late)
+    assert desk.waiting() == {"kept": 1}
+
+
+def test_store_that_is_wiped_under_a_feeder_comes_back(desk, parcel, eventually):
+    desk.post(*((f"a{n}", parcel(n)) for n in range(3)), ("open", parcel(0, "b.cc")))
+    desk.answer("a0", scam=True)
+    desk.catch_up()
+    with desk.feeding() as first, desk.feeding() as second:
+        eventually(lambda: "store" in first.details)
+        desk.wipe_store()
+        eventually(lambda: [item.count for item in desk.lookup.flagged()] == [3])
+        assert "store" not in second.details
+    assert desk.waiting() == {"open": 1}
+    assert sum(verdict["id"] == "a1" for verdict in desk.read("verdicts")) == 2
+
+
+def test_wiped_redis_gets_the_watch_table_again(desk, parcel):
+    desk.post(("a", parcel()))
+    desk.answer("a", scam=True)
+    desk.catch_up()
+    with connect_redis(desk.settings) as redis:
+        redis.delete(desk.settings.key("watch"))
+    desk.catch_up()
+    desk.post(("b", parcel(1, score=0.1)))
+    assert desk.actions() == {"a": "flag", "b": "flag"}
+
+
+def test_full_store_drops_settled_posts_then_pauses_and_skips_no_flag(open_desk, parcel):
+    desk = open_desk(store_gb=1e-4)
+    desk.post(*((f"a{n}", parcel(n, score=0.9)) for n in range(200)))
+    desk.catch_up()
+    desk.post(*((f"b{n}", parcel(n, "b.cc", 0.9)) for n in range(20)))
+    assert desk.found() == {"a0": 200}
+    assert (desk.pool.stats().store_full, desk.pool.stats().lag) == (True, 20)
+    desk.answer("a0", scam=False)
+    assert desk.found() == {"b0": 20}
+    assert not desk.pool.stats().store_full
+    assert list(desk.actions().values()).count("pass") == 200
+
+
+def test_topics_that_are_made_anew_are_read_from_their_start(desk, parcel, monkeypatch, eventually):
+    monkeypatch.setattr(broker, "TOPIC_ID_S", 0)
+    desk.post(("a", parcel()))
+    desk.answer("a", scam=True)
+    desk.catch_up()
+    topics = [desk.settings.topic(role) for role in ("labels", "review")]
+    with admin(desk.settings) as kafka:
+        kafka.delete_topics(topics)
+        eventually(lambda: not set(topics) & set(kafka.list_topics()))
+    ensure_topics(desk.settings)
+    desk.services.close()
+    desk.post(*((f"b{n}", parcel(n, "b.cc")) for n in range(9)))
+    assert desk.waiting() == {"a": 1, "b0": 9}
+    assert desk.labels.count() == 0
+
+
+def test_answers_are_taken_while_redis_is_down_and_refused_while_kafka_is(
+    own_stack, open_desk, monkeypatch, eventually
+):
+    desk = open_desk(own_stack.settings)
+    desk.post(("a", "0.5 Pay at a.cc"), ("b", "0.5 Pay at b.cc"))
     with desk.feeding():
-        desk.send(*(desk.verdict(f"a{number}", parcel(number)) for number in range(3)))
-        desk.send(desk.verdict("open", parcel(0, "b.cc"), why="sample"))
-        desk.send(desk.verdict("unheard", parcel(0, "c.cc")))
-        desk.catch_up()
-        desk.labels.give_one({**desk.labels.post("a0"), "labels": {"scam": True}}, "ann")
-        desk.catch_up()
-    desk.labels.give_one({**desk.labels.post("unheard"), "labels": {"scam": False}}, "ann")
-    desk.wipe_redis()
-    with desk.feeding(), desk.feeding():
-        for _ in range(2):
-            desk.catch_up()
-            assert desk.waiting() == {"open": 1}
-            assert [sample.verdict["id"] for sample in desk.reservoir.samples()] == ["open"]
-            assert [item.count for item in desk.flagged.search()] == [3]
-            assert desk.labels.count() == 2
-            assert desk.actions()["unheard"] == "pass"
-            assert sum(verdict["id"] == "a1" for verdict in desk.read("verdicts")) == 1
-            desk.wipe_redis()
-        desk.labels.undo("a0", "ann")
-        desk.catch_up()
-        assert desk.waiting() == {"a0": 3, "open": 1}
-        assert desk.actions()["a1"] == "review"
-
-
-def test_backlog_is_shed_and_counted_but_reports_are_not(open_desk):
-    desk = open_desk(pool_size=50)
-    desk.pool.report(desk.verdict("reported", "Reported at r.cc"))
-    for start in range(0, 400, 50):
-        numbers = range(start, start + 50)
-        desk.send(*(desk.verdict(f"p{n}", f"See p{n}.cc", pad="x" * 10_000) for n in numbers))
-    with desk.feeding():
-        desk.catch_up()
-    stats = desk.pool.stats()
-    assert stats.dropped["shed"] > 0
-    assert stats.posts + sum(stats.dropped.values()) == 401
-    assert stats.posts < 20  # a long post takes several places
-    assert desk.pool.peek(1)[0].why == "report"
-
-
-def test_a_post_that_comes_during_a_backlog_sends_no_partition_back(open_desk, monkeypatch):
-    desk, read, seen = open_desk(pool_size=50), Broker.read, []
-    for start in range(0, 600, 50):  # one partition needs several fetches
-        numbers = range(start, start + 50)
-        posts = [desk.verdict(f"p{n}", f"See p{n}.cc", pad="x" * 5000) for n in numbers]
-        desk.services.broker.publish("review", [None] * 50, list(map(encode, posts)), 0)
-    late = [encode(desk.verdict("late", "See late.cc"))]
-    desk.services.broker.publish("review", [None], late, 1)
-
-    def read_with_news(broker, role, positions, most=None):
-        if role == "review" and not seen:
-            desk.services.broker.publish("review", [None], late, 1)
-        records, reached = read(broker, role, positions, most)
-        seen.extend((record.topic, record.partition, record.offset) for record in records)
-        return records, reached
-
-    monkeypatch.setattr(Broker, "read", read_with_news)
-    with desk.feeding():
-        desk.catch_up()
-    assert len(seen) == len(set(seen)) == 602
-
-
-def test_calls_fail_while_a_server_is_down_and_the_feeder_waits(own_stack, open_desk, monkeypatch):
-    monkeypatch.setattr("feedsift.transport.broker.TIMEOUT_S", 3)
-    post = {"id": "a", "text": "Pay at a.cc", "labels": {"scam": True}}
-    with open_desk(own_stack.settings).feeding() as desk:
-        desk.send(desk.verdict("a", post["text"]), desk.verdict("b", "Pay at b.cc"))
-        desk.catch_up()
+        eventually(lambda: len(desk.pool.peek()) == 2)
         own_stack.redis.kill()
-        for call in (desk.pool.peek, lambda: desk.labels.give([post], "ann")):
-            with pytest.raises(Unavailable):
-                call()
+        desk.labels.give_one({**desk.labels.post("a"), "labels": {"scam": True}}, "ann")
+        eventually(lambda: desk.read("flagged"))
         own_stack.redis.start()
-        own_stack.kafka.kill()
-        with pytest.raises(Unavailable):
-            desk.labels.position()
-        own_stack.kafka.start()
-        monkeypatch.undo()
-        desk.labels.give_one(post, "ann")
-        desk.catch_up()
-        assert (desk.waiting(), desk.actions()) == ({"b": 1}, {"a": "flag"})
+        if not desk.settings.database:  # once is enough for so slow a step
+            own_stack.kafka.kill()
+            with monkeypatch.context() as patch, pytest.raises(Unavailable):
+                patch.setattr(broker, "TIMEOUT_S", 3)
+                open_desk(own_stack.settings).labels.count()
+            own_stack.kafka.start()
+        desk.labels.give_one({**desk.labels.post("b"), "labels": {"scam": True}}, "ann")
+        eventually(lambda: len(desk.read("flagged")) == 2)
+    desk.catch_up()
+    desk.post(("later", "0.1 Pay at a.cc"))
+    assert set(desk.actions().values()) == {"flag"}
 
 
-def test_a_label_settles_its_campaign_under_whatever_name_a_release_stored(open_desk, parcel):
-    desk, now = open_desk(), int(time.time() * 1000)
+def test_a_label_settles_its_campaign_under_whatever_name_a_release_stored(desk, parcel):
+    now = int(time.time() * 1000)
     post, answers = {"id": "old", "text": parcel(0)}, (Answer({"scam": True}, "ann", now),)
     stored = Label(1, "old", post, "0123456789abcdef", answers, now, settles=True)
     desk.services.broker.publish("labels", [b"old"], [encode(stored)])
-    with desk.feeding():
-        desk.catch_up()
-    desk.labels.restore(
-        [{"text": f"hello {n}", "labels": {"scam": False}} for n in range(600)], "bo"
-    )
-    with desk.feeding():
-        desk.send(desk.verdict("variant", parcel(1)), desk.verdict("other", parcel(1, "b.cc")))
-        desk.catch_up()
-    assert desk.actions() == {"old": "flag", "variant": "flag"}
+    desk.catch_up()
+    rows = [{"text": f"hello {n}", "labels": {"scam": False}} for n in range(600)]
+    desk.labels.restore(rows, "bo")
+    desk.restart()
+    desk.catch_up()
+    desk.post(("variant", parcel(1, score=0.1)), ("other", parcel(1, "b.cc")))
+    assert desk.actions() == {"old": "flag", "variant": "flag", "other": "review"}

@@ -1,35 +1,86 @@
-def found(desk, query=""):
-    return {item.verdict["id"]: item.count for item in desk.flagged.search(query)}
+import pytest
 
 
 def test_flags_are_grouped_searched_overturned_and_restored(desk, parcel):
-    desk.flag(*((f"a{number}", parcel(number)) for number in range(3)))
-    desk.flag(("b", "Fr33 bitc0in (100%) at coin.cc"), ("c", "พัสดุของท่านถูกกักไว้"))
-    desk.catch_up()
-    assert found(desk) == {"a0": 3, "b": 1, "c": 1}
-    assert found(desk, "CHIDI post-help") == {"a0": 3}
-    assert found(desk, "free bitcoin (100%") == {"b": 1}
-    assert found(desk, "ถูกกัก") == found(desk, "ถูกกัก พัสดุ") == {"c": 1}
-    assert found(desk, "chidi bitcoin") == {}
-    for word in ("parcel", "coin"):
-        desk.answer(desk.flagged.search(word)[0], scam=False)
-    desk.catch_up()
-    assert found(desk) == {"c": 1}
-    assert desk.actions("flagged") == dict.fromkeys(["a0", "a1", "a2", "b"], "pass") | {"c": "flag"}
+    desk.post(*((f"a{number}", parcel(number, score=0.9)) for number in range(3)))
+    desk.post(("b", "0.9 Fr33 bitc0in (100%) at coin.cc"), ("c", "0.9 พัสดุของท่านถูกกักไว้"))
+    assert desk.found() == {"a0": 3, "b": 1, "c": 1}
+    assert desk.found("CHIDI post-help") == {"a2": 3}
+    assert desk.found("free bitcoin (100%") == desk.found("bitc") == {"b": 1}
+    assert desk.found("ถูกกัก") == desk.found("ถูกกัก พัสดุ") == {"c": 1}
+    assert desk.found("chidi bitcoin") == {}
+    for name in ("a0", "b"):
+        desk.answer(name, scam=False)
+    assert desk.found() == {"c": 1}
     desk.labels.undo("a0", "ann")
-    desk.catch_up()
-    assert found(desk) == {"a0": 3, "c": 1}
-    desk.answer(desk.flagged.search("parcel")[0], scam=True)
-    assert desk.flagged.search("parcel")[0].labels == {"scam": True}
+    assert desk.found() == {"a0": 3, "c": 1}
+    label = desk.answer("a0", scam=True)
+    (item,) = desk.lookup.flagged("parcel")
+    assert (item.labels, item.last_answer) == ({"scam": True}, label.answers[-1].id)
+
+
+def test_any_post_of_a_large_campaign_is_found(desk, parcel):
+    texts = (parcel(number, score=0.9) for number in range(700))
+    desk.post(*({"id": f"m{n}", "text": one, "author": f"u{n}x"} for n, one in enumerate(texts)))
+    assert desk.found("m591") == desk.found("u591x") == {"m591": 700}
+
+
+def test_any_query_is_only_text(desk):
+    desk.post(("a\0'", '0.9 Win \0 now "or" never\'s'))
+    for query in ('"', "'", "\0", "a*", "NEAR(a b)", "a:b", "!&|", "\\", "%", "§s", "x" * 9000):
+        assert desk.found(f"{query} absent") == {}
+        assert desk.lookup.cases(query) == []
+    assert desk.found('never\'s "or"') == {"a\0'": 1}
+    assert [case.id for case in desk.lookup.cases("a\0'")] == ["a\0'"]
 
 
 def test_precedence_holds_in_any_order_of_arrival(desk, parcel):
-    overturned = desk.verdict("a", parcel(), "pass", None, by="moderator")
     edited = desk.verdict("b", "Second text, at b.cc", "flag", None, revision=1)
-    desk.send(overturned, edited, topic="flagged")
+    desk.send(edited, topic="flagged")
     desk.catch_up()
-    desk.flag(("a", parcel()), ("b", "First text, at b.cc"))
+    desk.send(desk.verdict("b", "First text, at b.cc", "flag", None), topic="flagged")
+    assert (desk.found("second"), desk.found("first")) == ({"b": 1}, {})
+
+
+@pytest.fixture
+def appeal(desk):
+    text = "0.9 Call +44 7700 900123 or see https://www.Parcel-Help.top/{} or @helpdesk77"
+    for name in ("a", "b"):
+        desk.post({"id": name, "text": text.format(name), "author": "+1 202 555 0100"})
+    desk.post({"id": "other", "text": "0.9 See other.top", "author": "eve"})
+    desk.answer("b", scam=True)
+    desk.answer("a", "bob", {"scope": "post", "note": "A real courier"}, scam=False)
     desk.catch_up()
-    assert [item.verdict["post"]["text"] for item in desk.flagged.search()] == [
-        edited["post"]["text"]
+
+
+def test_a_post_is_found_by_sender_or_contact_in_any_spelling(desk, appeal):
+    for query in (
+        *("+1 202 555 0100", "(202) 555-0100", "sender:sms:+12025550100", "07700 900123"),
+        *("phone:+447700900123", "parcel-help.top", "hxxp://parcel-help[.]top/x", "@HelpDesk77"),
+    ):
+        assert [case.id for case in desk.lookup.cases(query)] == ["b", "a"], query
+
+
+def test_a_case_has_each_verdict_and_each_answer(desk, appeal):
+    (case,) = desk.lookup.cases("a")
+    assert (case.action, case.post["author"]) == ("pass", "+1 202 555 0100")
+    assert [(one["by"], one["action"]) for one in case.verdicts] == [
+        ("model", "flag"),
+        ("moderator", "flag"),
+        ("moderator", "pass"),
     ]
+    assert all(one["reasons"] for one in case.verdicts)
+    assert [(one.post, one.by, one.scope, one.note) for one in case.answers] == [
+        ("b", "ann", "campaign", None),
+        ("a", "bob", "post", "A real courier"),
+    ]
+
+
+def test_export_holds_an_authors_labels_and_what_only_the_learner_sees(desk):
+    hidden = desk.verdict("hidden", "See you", "pass", "sample", "eve", sample_probability=1)
+    desk.send(hidden, desk.verdict("other", "Pay at b.cc", author="dan"))
+    imported = {"id": "old", "text": "Hello", "author": "eve", "labels": {"scam": False}}
+    desk.labels.restore([imported], "ann")
+    desk.catch_up()
+    assert [case.id for case in desk.lookup.of_author("eve")] == ["hidden", "old"]
+    assert [case.id for case in desk.lookup.cases("eve")] == ["old"]

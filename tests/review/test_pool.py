@@ -1,6 +1,10 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from feedsift.settings.stream import Sampling
+
 
 def singles(desk, count, name="p", **fields):
     texts = (f"Look at https://{name}{number}.com" for number in range(count))
@@ -10,10 +14,11 @@ def singles(desk, count, name="p", **fields):
 def test_bursts_then_reports_then_the_strategys_order(desk, parcel):
     desk.send(*singles(desk, 3), *singles(desk, 1, "s", action="pass", why="sample"))
     desk.pool.report(desk.verdict("reported", "Is this one real? a.cc", "pass", None))
-    desk.send(*(desk.verdict(f"b{n}", parcel(n), "pass", "sample", f"+{n % 2}") for n in range(6)))
+    copies = (desk.verdict(f"b{n}", parcel(n), "pass", "sample", f"+{n % 2}") for n in range(6))
+    desk.send(*(copy | {"sample_probability": 1} for copy in copies))
     desk.catch_up()
     named = {verdict["id"]: campaign for campaign, verdict in desk.pool.candidates(100)}
-    desk.pool.rerank({named["p0"]: 0.2, named["p1"]: 1.0, named["p2"]: 0.5, named["b0"]: 0})
+    desk.pool.rerank({named["p0"]: 0.2, named["p1"]: 1.0, named["p2"]: 0.5})
     items = desk.pool.peek()
     assert [item.verdict["id"] for item in items] == ["b0", "reported", "p1", "p2", "p0", "s0"]
     assert [item.why for item in items] == ["burst", "report", *["unsure"] * 3, "sample"]
@@ -21,9 +26,9 @@ def test_bursts_then_reports_then_the_strategys_order(desk, parcel):
     assert (burst.count, burst.senders, burst.domains) == (6, ["+0", "+1"], ["post-help.top"])
     assert burst.variants == [parcel(number) for number in range(1, 6)]
     assert desk.pool.peek(1, offset=2)[0].verdict["id"] == "p1"
-    assert {sample.probability for sample in desk.reservoir.samples()} == {0.01}
-    assert len(desk.reservoir.samples()) == 7
+    assert len(desk.pool.sample(99)) == 7
     assert desk.labels.count() == 0
+    assert desk.lookup.cases("+0") == []  # a burst gives no way to read a sender's passed posts
 
 
 def test_twenty_moderators_never_share_an_item_and_lose_no_label(desk):
@@ -33,7 +38,8 @@ def test_twenty_moderators_never_share_an_item_and_lose_no_label(desk):
     def work(moderator):
         done = []
         while items := desk.pool.lease(moderator, 2):
-            done += [desk.answer(item, moderator, scam=False) for item in items]
+            answers = [item.verdict["post"] | {"labels": {"scam": False}} for item in items]
+            done += desk.labels.give(answers, moderator)
         return done
 
     with ThreadPoolExecutor(20) as threads:
@@ -64,34 +70,48 @@ def test_lease_can_be_released_or_skipped_and_it_expires(desk, open_desk, eventu
     assert eventually(lambda: desk.pool.lease("cy"))[0].campaign == item.campaign
 
 
-def test_full_pool_keeps_the_most_useful_and_counts_the_rest(open_desk):
-    with open_desk(pool_size=20).feeding() as desk:
-        for name, fields in {
-            "best": {},
-            "sample": {"action": "pass", "why": "sample"},
-            "poor": {"scores": {"scam": 0.79}},
-        }.items():
-            desk.send(*singles(desk, 15, name, **fields))
-            desk.catch_up()
-        kept = [name.rstrip("0123456789") for name in desk.waiting()]
-        assert kept == ["best"] * 15 + ["poor"] * 3 + ["sample"] * 2
-        stats = desk.pool.stats()
-        assert (stats.posts, stats.campaigns, stats.dropped["full"]) == (20, 20, 25)
-        assert stats.oldest_seconds > 0
+@pytest.mark.parametrize(
+    ("setting", "counted_as"), [("pool_size", "full"), ("review_per_day", "over_budget")]
+)
+def test_pool_keeps_the_most_useful_and_counts_the_rest(open_desk, setting, counted_as):
+    desk = open_desk(**{setting: 20})
+    for name, fields in {
+        "best": {},
+        "sample": {"action": "pass", "why": "sample"},
+        "poor": {"scores": {"scam": 0.79}},
+    }.items():
+        desk.send(*singles(desk, 15, name, **fields))
+        desk.catch_up()
+    kept = [name.rstrip("0123456789") for name in desk.waiting()]
+    assert kept == ["best"] * 15 + ["poor"] * 3 + ["sample"] * 2
+    stats = desk.pool.stats()
+    assert (stats.posts, stats.campaigns, stats.dropped[counted_as]) == (20, 20, 25)
+    assert (stats.oldest_seconds > 0) == (setting == "pool_size")  # which alerts go by
 
 
-def test_text_in_redis_expires(open_desk, parcel, eventually):
-    with open_desk(keep_hours=1).feeding() as desk:
-        desk.send(desk.verdict("a", parcel(), why="sample"))
-        desk.flag(("b", parcel(1)))
-        desk.catch_up()
-        desk.labels.give_one({"id": "a", "text": parcel(), "labels": {"scam": True}}, "ann")
-        desk.catch_up()
-        lives = [life for value, life in desk.in_redis() if "parcel" in value]
-        assert lives
-        assert all(0 < life <= 3_600_000 for life in lives)
-        desk.send(*singles(desk, 1, at=int(time.time() * 1000) - 1000))
-        desk.catch_up()
-    with open_desk(keep_hours=1 / 3600).feeding() as desk:
-        assert eventually(lambda: desk.pool.stats().dropped["expired"]) == 1
-        assert desk.waiting() == {}
+def test_a_report_is_never_over_the_budget(open_desk):
+    desk = open_desk(review_per_day=2)
+    desk.pool.report(*singles(desk, 5, action="pass"))
+    assert len(desk.waiting()) == 5
+
+
+def test_posts_expire(open_desk):
+    desk = open_desk(keep_hours=1)
+    desk.send(*singles(desk, 1, at=int(time.time() * 1000) - 1000))
+    desk.send(*singles(desk, 1, "old", at=int(time.time() * 1000) - 3_700_000))
+    assert desk.waiting() == {"p0": 1}
+    later = open_desk(keep_hours=1 / 3600)
+    assert later.waiting() == {}
+    assert (later.pool.stats().dropped["expired"], later.lookup.cases("p0")) == (1, [])
+
+
+def test_people_see_one_passed_post_in_a_hundred_however_quiet_the_feed(open_desk):
+    desk = open_desk(sampling=Sampling())
+    posts = [(f"p{n}", f"0.01 The plan is at plan{n}.org") for n in range(250)]
+    for start in range(0, 250, 10):
+        desk.post(*posts[start : start + 10])
+    shown = desk.waiting()
+    assert (len(shown), len(desk.pool.sample(1000))) == (2, 250)
+    ids = [name for name, _ in posts]
+    assert desk.labels.posts(ids).keys() == shown.keys()
+    assert {case.id for name in ids[::5] for case in desk.lookup.cases(name)} <= shown.keys()

@@ -1,78 +1,80 @@
 import pytest
+from msgspec.json import encode
 
-from feedsift.learning.records import Answer, Label
-from feedsift.learning.standings import Standing, outcome
+from feedsift.labels.answers import campaign_answers
+from feedsift.labels.records import Answer, Label
+from feedsift.review.history import History, read_verdict
+from feedsift.review.standing import Rulebook, standing_action
+from feedsift.settings import Settings
+from feedsift.settings.learning import Learning
 from feedsift.settings.policy import Policy
 
 BEFORE, AFTER = 50, 500
+KEEP_MS = Learning().keep_ms
 SPAM_ACTS = Policy(thresholds={"spam": {"flag": 0.9}})
-SHADOW = Policy(sources={"sms": {"shadow": True}})
 
 
-def standing(*answers):
-    return Standing.of(Label(1, "x", {"text": "t"}, "c", answers, answers[-1].at + 1), 0)
+def label(*answers):
+    return Label(2, "x", {"text": "t"}, "c", answers, answers[-1].at + 1)
 
 
-def said(at=100, undone=False, **labels):
-    return Answer(labels, "ann", at, undone_at=at + 1 if undone else None)
+def said(at=100, undone=False, scope="campaign", **labels):
+    return Answer(labels, "ann", at, str(at), scope, undone_at=at + 1 if undone else None)
 
 
-def result(action, shared, own=None, policy=None, at=BEFORE, **fields):
-    scores = {"scam": 0.5, "spam": 0.95}
+def result(action, other, own=None, policy=None, at=BEFORE, **fields):
+    """The action that stands, and whether the post waits in the pool."""
+    scores = {"scam": 0.5, "spam": 0.95, "sarcasm": 0.5}
     verdict = {"id": "p", "revision": 0, "action": action, "scores": scores, "model": "m"}
     verdict |= {"by": "model", "at": at, "post": {"text": "t", "source": "sms"}} | fields
-    found = outcome(verdict, own, shared, policy or Policy())
-    return found.verdict and found.verdict["action"], found.for_queues, found.leaves_pool
+    history = History([read_verdict(encode(verdict))])
+    shared = campaign_answers(filter(None, [other, own]), KEEP_MS)
+    found = Rulebook(Settings(), policy or Policy()).outcome(history, own, shared, False)
+    return standing_action(history.scored, found.said), found.place.lane is not None
 
 
 @pytest.mark.parametrize(
     ("action", "answers", "at", "expected"),
     [
-        ("review", [said(scam=True)], BEFORE, ("flag", True, True)),
-        ("review", [said(scam=False)], BEFORE, ("pass", False, True)),
-        ("flag", [said(scam=True)], BEFORE, ("flag", True, True)),
-        ("flag", [said(scam=False)], BEFORE, ("pass", True, True)),
-        ("review", [said(scam=True), said(200, scam=False)], BEFORE, ("pass", True, True)),
-        ("flag", [said(sarcasm=False)], BEFORE, (None, False, False)),
-        ("review", [said(sarcasm=True)], BEFORE, (None, False, False)),
-        ("review", [said(scam=True, undone=True)], BEFORE, ("review", True, False)),
-        ("flag", [said(scam=False, undone=True)], BEFORE, ("flag", True, False)),
-        ("review", [said(scam=True, undone=True)], AFTER, (None, False, False)),
-        ("review", [said(scam=True)], AFTER, ("flag", True, True)),
-        ("flag", [said(scam=True)], AFTER, (None, False, True)),
-        ("review", [said(scam=False)], AFTER, ("pass", False, True)),
-        ("flag", [said(scam=False)], AFTER, (None, False, False)),
+        ("review", [said(scam=True)], BEFORE, ("flag", False)),
+        ("review", [said(scam=False)], BEFORE, ("pass", False)),
+        ("flag", [said(scam=False)], BEFORE, ("pass", False)),
+        ("review", [said(scam=True), said(200, scam=False)], BEFORE, ("pass", False)),
+        ("review", [said(scope="post", scam=True)], BEFORE, ("review", True)),
+        ("flag", [said(sarcasm=False)], BEFORE, ("flag", False)),
+        ("review", [said(sarcasm=True)], BEFORE, ("review", True)),
+        ("review", [said(scam=True, undone=True)], BEFORE, ("review", True)),
+        ("review", [said(scam=True)], AFTER, ("flag", False)),
+        ("review", [said(scam=False)], AFTER, ("pass", False)),
+        ("flag", [said(scam=False)], AFTER, ("flag", False)),
+        ("review", [said(scam=True)], AFTER + 2 * KEEP_MS, ("review", True)),
     ],
 )
 def test_what_a_campaigns_answers_make_of_a_post(action, answers, at, expected):
-    assert result(action, standing(*answers), at=at) == expected
+    assert result(action, label(*answers), at=at) == expected
 
 
-def test_posts_own_label_outranks_its_campaigns_but_not_for_an_edit():
-    own = standing(said(scam=False))
-    shared = Standing.together([own, standing(said(200, scam=True))])
-    assert result("review", shared, own)[0] == "pass"
-    assert result("review", shared, own, revision=1)[0] == "flag"
+def test_answer_for_one_post_outranks_its_campaigns_but_not_for_an_edit():
+    own, later = label(said(scope="post", scam=False)), label(said(200, scam=True))
+    assert result("review", later, own)[0] == "pass"
+    assert result("review", later, own, revision=1)[0] == "flag"
 
 
 def test_flag_for_an_unanswered_detector_stays():
-    assert result("flag", standing(said(scam=False)), policy=SPAM_ACTS) == (None, False, False)
-    assert result("flag", standing(said(scam=False, spam=False)), policy=SPAM_ACTS)[0] == "pass"
+    assert result("flag", label(said(scam=False)), policy=SPAM_ACTS)[0] == "flag"
+    assert result("flag", label(said(scam=False, spam=False)), policy=SPAM_ACTS)[0] == "pass"
 
 
 def test_rule_yields_only_to_the_posts_own_label():
-    cleared = standing(said(scam=False))
-    assert result("flag", cleared, by="rule")[0] is None
-    assert result("flag", cleared, cleared, by="rule")[0] == "pass"
+    cleared = label(said(scam=False))
+    assert result("flag", cleared, by="rule")[0] == "flag"
+    assert result("flag", None, cleared, by="rule")[0] == "pass"
 
 
 def test_later_report_of_a_cleared_campaign_reaches_a_person():
-    assert result("pass", standing(said(scam=False)), at=AFTER, why="report")[2] is False
+    assert result("pass", label(said(scam=False)), at=AFTER, why="report") == ("pass", True)
 
 
-def test_lesson_leaves_the_pool_without_a_verdict():
-    assert result("pass", standing(said(sarcasm=True)), why="learning") == (None, False, True)
-
-
-def test_source_in_shadow_mode_is_never_flagged():
-    assert result("review", standing(said(scam=True)), policy=SHADOW) == ("pass", False, True)
+def test_post_that_was_asked_about_for_learning_leaves_the_pool_once_answered():
+    assert result("pass", None, why="learning") == ("pass", True)
+    assert result("pass", label(said(sarcasm=True)), why="learning") == ("pass", False)

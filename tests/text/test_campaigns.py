@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.disguises import DISGUISES
-from feedsift.text.campaigns import Campaigns, campaign_of, contacts_of
+from feedsift.text.campaigns import Campaigns, campaigns_of, contacts_of
+from feedsift.text.templates import templates_of
+from tests.models.fast.hostile import PIECES
 
 NOTICE = "Hi John, your parcel is held. Pay $2.99 at https://post-help.top/a1B before Friday"
 THAI = "เรียนคุณ{}พัสดุของท่านถูกกักไว้กรุณาชำระ{}บาทที่https://{}/{}ภายในวันนี้"
@@ -23,6 +25,8 @@ SAME = [
         "Hi John, уоur раrсеl is held!! 📦 Pay $2.99 at https://post-help.top/b before Friday",
     ),
     (NOTICE, "HI PETER, YOUR PARCEL IS HELD. PAY $9 AT HTTPS://POST-HELP.TOP/K BEFORE FRIDAY"),
+    (NOTICE, NOTICE.replace("//post-help", "//x7.post-help")),
+    (NOTICE, NOTICE.replace("/a1B", "?user=anna")),
     (NOTICE, f"@anna.bsky.social {NOTICE}"),
     (
         "Anna, you have won 500 in the weekly draw. Call 0906 170 1461 to claim, ref K7X29B",
@@ -102,10 +106,13 @@ CONTACTS = [
 ]
 
 
+def template(text, sender=""):
+    return templates_of([text], [sender])[0]
+
+
 def together(one, other):
-    campaigns = Campaigns()
-    first = campaigns.assign({"id": "1", "text": one})
-    return first == campaigns.assign({"id": "2", "text": other})
+    first, second = map(Campaigns().assign, templates_of([one, other], ["1", "2"]))
+    return first == second
 
 
 @pytest.mark.parametrize(("one", "other"), SAME)
@@ -133,8 +140,8 @@ def test_another_contact_is_another_campaign(form, one, other):
 
 
 def test_short_generic_text_is_a_campaign_only_for_one_sender():
-    assert campaign_of("Hi mum", "+15550100") == campaign_of("hi mum!", "+15550100")
-    assert campaign_of("Hi mum", "+15550100") != campaign_of("Hi mum", "+15550101")
+    assert template("Hi mum", "+15550100").key == template("hi mum!", "+15550100").key
+    assert template("Hi mum", "+15550100").key != template("Hi mum", "+15550101").key
 
 
 def test_contacts_leave_out_amounts_dates_and_codes():
@@ -144,8 +151,8 @@ def test_contacts_leave_out_amounts_dates_and_codes():
 
 def test_remembered_campaign_keeps_its_name():
     campaigns = Campaigns(size=4)
-    campaigns.remember({"text": THAI.format("สมชาย", 5, "a.cc", "x")}, "earlier")
-    assert campaigns.assign({"text": THAI.format("วิภาวดี", 7, "a.cc", "y")}) == "earlier"
+    campaigns.remember(template(THAI.format("สมชาย", 5, "a.cc", "x")), 7)
+    assert campaigns.assign(template(THAI.format("วิภาวดี", 7, "a.cc", "y"))) == 7
 
 
 @given(st.text(max_size=80), st.text(max_size=80))
@@ -160,4 +167,11 @@ def test_whatever_surrounds_a_link_its_domain_decides(before, after):
 )
 def test_most_variants_are_named_alike_without_any_memory(name, amount, path):
     text = "Dear {} we owe you {} EUR in tax. Claim it at https://tax-back.cc/{} today"
-    assert campaign_of(text.format(name, amount, path)) == campaign_of(text.format("Ann", 5, "a"))
+    assert (
+        len(set(campaigns_of([text.format(name, amount, path), text.format("Ann", 5, "a")]))) == 1
+    )
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), max_size=6))
+def test_a_template_does_not_depend_on_the_rest_of_its_batch(texts):
+    assert templates_of(texts, [""] * len(texts)) == list(map(template, texts))

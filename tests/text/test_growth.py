@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from feedsift.console.masking import masked
 from feedsift.models.deep.words.splitting import split
 from feedsift.text import read
-from feedsift.text.campaigns import Campaigns
+from feedsift.text.campaigns import campaigns_of
 from feedsift.text.domains import Domains
 from feedsift.text.replies import asks_for_a_reply
 from tests.models.fast.hostile import PIECES
@@ -21,7 +21,7 @@ READERS = {
     "reasons": lambda text: list(starter().spans([text], [0])),
     "familiarity": lambda text: starter().unfamiliar([text]),
     "contacts": lambda text: (read(text), read(text, literal=True)),
-    "campaigns": lambda text: Campaigns().assign({"id": "1", "text": text}),
+    "campaigns": lambda text: campaigns_of([text]),
     "replies": asks_for_a_reply,
     "domains": lambda text: Domains(["web.app"]).may_be_in([text]),
     "masks": lambda text: masked([f"code {text}"]),

@@ -10,13 +10,13 @@ import pytest
 from benchmarks.campaigns import MISSED, chatter, variants
 from benchmarks.nudged import nudged, starter
 from feedsift.health.presence import roster
-from feedsift.learning.erasure import erase
-from feedsift.learning.labels import Labels
-from feedsift.learning.pool import Pool
 from feedsift.models.architectures import architecture
 from feedsift.models.bundle import Bundle
 from feedsift.models.interface import Training
 from feedsift.registry.publishing import Registry, read_pointer
+from feedsift.review.answering import Labels
+from feedsift.review.erasure import erase
+from feedsift.review.pool import Pool
 from feedsift.training.anchors import built_in
 from feedsift.training.trainer import run_trainer
 from feedsift.transport.kafka import consumer, producer

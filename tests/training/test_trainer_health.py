@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from feedsift.learning.sweeps import Sweeps
 
 from feedsift.health import probes
 from feedsift.health.presence import roster
-from feedsift.learning.sweeps import Sweeps
 from feedsift.stack.ports import free_port
 from feedsift.training import trainer
 

@@ -3,12 +3,13 @@
 import msgspec
 
 from feedsift.connectors.changes import Change, parse, spell_out
-from feedsift.schema import Post
+from feedsift.schema import DELETED_AUTHOR, Post
 
 SOURCE = "bluesky"
 COLLECTION = "app.bsky.feed.post"
 _TID_DIGITS = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
 _TID_CLOCK_BITS = 10
+_GONE = ("deleted", "takendown")  # an account may come back from its other states
 
 
 class _Commit(msgspec.Struct, gc=False):
@@ -19,10 +20,15 @@ class _Commit(msgspec.Struct, gc=False):
     record: msgspec.Raw = msgspec.Raw(b"null")  # its shape depends on the collection
 
 
+class _Account(msgspec.Struct, gc=False):
+    status: object = None
+
+
 class Event(msgspec.Struct, gc=False):
     did: str
     time_us: int  # the cursor
     commit: _Commit | None = None
+    account: _Account | None = None
 
 
 class _Link(msgspec.Struct, gc=False):
@@ -72,6 +78,8 @@ def read_event(raw: bytes | str) -> Event:
 def change_of(event: Event) -> Change:
     """Raises ValueError if the event is about a post and its record is not one."""
     commit = event.commit
+    if event.account and event.account.status in _GONE:
+        return Change(deleted=DELETED_AUTHOR + event.did)
     if commit is None or commit.collection != COLLECTION:
         return Change()
     post_id = f"{SOURCE}:at://{event.did}/{COLLECTION}/{commit.rkey}"

@@ -63,8 +63,7 @@ class _Sender:
             portal.wrap_async_context_manager(Publisher(self._settings)) as publisher,
         ):
             for role, keys, values in chain(list(self._unsure), self._noted(loads)):
-                topic = self._settings.topic(role)
-                deliveries.append(portal.start_task_soon(publisher.publish, topic, keys, values))
+                deliveries.append(portal.start_task_soon(publisher.publish, role, keys, values))
                 self._wait(deliveries, IN_FLIGHT)
             self._wait(deliveries, 0)
         return self.acknowledged

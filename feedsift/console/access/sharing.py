@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from feedsift.console.access.tokens import Tokens
-from feedsift.console.watch import TOKENS_READ
+from feedsift.console.token_sync import TOKENS_READ
 from feedsift.errors import Unavailable
 from feedsift.health.presence import roster
 from feedsift.settings import Settings

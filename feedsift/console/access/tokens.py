@@ -113,7 +113,8 @@ class Tokens:
                 tokens |= {name: one for name, one in shared.items() if _is_news(one, tokens)}
         unshared = [token for token in self.all().values() if _is_news(token, shared)]
         if unshared:
-            return control.write({KEY + one.digest: msgspec.json.encode(one) for one in unshared})
+            control.write({KEY + one.digest: msgspec.json.encode(one) for one in unshared})
+            records = control.read(KEY)
         return max((record.offset for record in records.values()), default=-1)
 
     def _load(self) -> dict[str, Token]:

@@ -15,9 +15,9 @@ from feedsift.console.api.views import StoredLabel, shown_label, shown_post
 from feedsift.console.backend import Backend, WithBackend
 from feedsift.console.masking import MASK
 from feedsift.errors import FeedsiftError, Unavailable
-from feedsift.learning.erasure import erase
-from feedsift.learning.records import Label
-from feedsift.learning.shelves import Shelves
+from feedsift.labels.records import Label
+from feedsift.review.answering import Conflict
+from feedsift.review.erasure import erase
 from feedsift.schema import LabelledPost
 
 router = router_for("moderator")
@@ -32,6 +32,12 @@ class Labelled(TypedDict):
     by: str
     at: int
     campaign: str
+    answer: str  # the id of its latest answer
+
+
+class NamedAnswer(TypedDict):
+    id: str | int  # of the post
+    answer: str
 
 
 class LabelPage(TypedDict):
@@ -62,7 +68,8 @@ class Erasure(Body):
 async def give_labels(request: Request, caller: Caller, backend: WithBackend) -> Json:
     """Label posts, or change their labels, which settles their campaigns. Safe to repeat.
 
-    The `id` alone will do for a post that is in the pool, flagged or labelled.
+    The `id` alone will do for a post that is in the pool, flagged or labelled. An item may
+    have an `answer`, with its own `id`, a `scope`, a `note`, and the last answer `seen`.
     """
     return Json(await backend.call(_give, backend, await request.body(), caller.name))
 
@@ -86,17 +93,23 @@ async def list_labels(
 @router.post(
     "/v1/labels/undo",
     response_model=list[Labelled | ItemError],
-    openapi_extra=takes(list[str], ["sms-1"]),
+    openapi_extra=takes(list[str | NamedAnswer], [{"id": "sms-1", "answer": "a-1"}]),
 )
 async def undo_labels(
     request: Request, caller: Caller, backend: WithBackend, moderator: str | None = None
 ) -> Json:
-    """For each post id, take back the latest answer, or `moderator`'s latest."""
+    """For each post id, take back the latest answer, or `moderator`'s latest.
+
+    An item that names its answer is safe to repeat.
+    """
 
     def undo(item: bytes) -> bytes:
         try:
-            post_id = str(msgspec.json.decode(item, type=str | int))
-            return _outcome(backend.labels.undo(post_id, caller.name, moderator))
+            given = msgspec.json.decode(item, type=str | int | NamedAnswer)
+            post_id, answer = (
+                (given["id"], given["answer"]) if isinstance(given, dict) else (given, None)
+            )
+            return _outcome(backend.labels.undo(str(post_id), caller.name, moderator, answer))
         except Unavailable:
             raise
         except (FeedsiftError, ValueError) as error:
@@ -147,10 +160,7 @@ def _restore_texts(backend: Backend, posts: list[dict[str, Any]]) -> None:
     if not posts:
         return
     ids = [str(post["id"]) for post in posts]
-    known: dict[str, Any] = {
-        name: label.post for name, label in backend.labels.log.look_up(ids).earlier.items()
-    }
-    known |= {name: one.post for name, one in Shelves(backend.pool.services).find(ids).items()}
+    known: dict[str, Any] = backend.labels.posts(ids)
     for post_id, post in zip(ids, posts, strict=True):
         real = known.get(post_id)
         if real and post.get("text") in (None, shown_post(real)["text"]):
@@ -158,10 +168,17 @@ def _restore_texts(backend: Backend, posts: list[dict[str, Any]]) -> None:
 
 
 def _outcome(label: Label | FeedsiftError) -> bytes:
+    if isinstance(label, Conflict):
+        return msgspec.json.encode({"error": str(label), "conflict": True})
     if isinstance(label, FeedsiftError):
         return refusal(label)
     return msgspec.json.encode(
         Labelled(
-            id=label.id, labels=label.labels, by=label.by, at=label.at, campaign=label.campaign
+            id=label.id,
+            labels=label.labels,
+            by=label.by,
+            at=label.at,
+            campaign=label.campaign,
+            answer=label.answers[-1].id,
         )
     )

@@ -42,7 +42,7 @@ async def report_posts(request: Request, backend: WithBackend) -> Json:
 
 def _publish(backend: Backend, body: bytes) -> bytes:
     batch = _named(body)
-    backend.intake.publish("posts", list(map(str.encode, batch.ids)), batch.records, lane=None)
+    backend.intake.publish("posts", list(map(str.encode, batch.ids)), batch.records)
     return _receipts(batch)
 
 

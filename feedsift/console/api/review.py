@@ -127,5 +127,5 @@ async def search_flagged(
     """Flagged campaigns, the latest first. `q` holds words of a post's text, id, author or
     source."""
     return await backend.call(
-        lambda: Json(shown_campaigns(backend.flagged.search(q, limit, offset), backend))
+        lambda: Json(shown_campaigns(backend.lookup.flagged(q, limit, offset), backend))
     )

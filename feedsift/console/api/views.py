@@ -1,14 +1,16 @@
-"""Posts, campaigns and labels as moderators are shown them, with one-time codes masked."""
+"""Posts, campaigns and labels as moderators are shown them, with their secrets masked."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NotRequired, cast
 
+from msgspec.structs import replace
 from typing_extensions import TypedDict
 
 from feedsift.console.backend import Backend
 from feedsift.console.masking import masked
-from feedsift.learning.items import Item
-from feedsift.learning.records import Label
+from feedsift.labels.records import Label, Scope
+from feedsift.review.items import Item
+from feedsift.review.lookup import Case
 from feedsift.schema import Post, Rule, Span, Verdict
 
 VARIANT_LENGTH = 300
@@ -18,6 +20,7 @@ class Campaign(Verdict):
     """The verdict on the post that stands for a campaign, and what is known of the others.
 
     `asks` is the detector to answer for, and `labels` holds the answers so far.
+    `last_answer` is the id of the latest of those.
     """
 
     campaign: str
@@ -29,6 +32,7 @@ class Campaign(Verdict):
     first_at: int
     last_at: int
     labels: dict[str, bool]
+    last_answer: str | None
     leased_by: str | None
 
 
@@ -36,6 +40,9 @@ class GivenAnswer(TypedDict):
     labels: dict[str, bool]
     by: str
     at: int
+    id: str
+    scope: NotRequired[Scope]
+    note: NotRequired[str]
     undone_by: NotRequired[str]
     undone_at: NotRequired[int]
 
@@ -65,14 +72,19 @@ def shown_label(label: Label) -> StoredLabel:
     )
 
 
+def shown_case(case: Case) -> Case:
+    post = shown_post(case.post)
+    return replace(case, post=post, verdicts=[_verdict(one, post) for one in case.verdicts])
+
+
 def shown_campaigns(items: Iterable[Item], backend: Backend) -> list[Campaign]:
     return [_campaign(item, backend) for item in items]
 
 
 def _campaign(item: Item, backend: Backend) -> Campaign:
     post = shown_post({**item.verdict["post"], "id": item.verdict["id"]})
-    reasons = [_reason(reason, post["text"]) for reason in item.verdict.get("reasons", ())]
-    shown = item.verdict | {"post": post, "reasons": reasons}
+    shown = _verdict(item.verdict, post) | {"post": post}
+    shown.pop("why", None)
     if item.why:
         shown["why"] = item.why
     facts = {
@@ -85,6 +97,7 @@ def _campaign(item: Item, backend: Backend) -> Campaign:
         "first_at": item.first_at,
         "last_at": item.last_at,
         "labels": item.labels,
+        "last_answer": item.last_answer,
         "leased_by": item.leased_by,
     }
     return cast(Campaign, {**shown, **facts})
@@ -96,6 +109,13 @@ def _variants(texts: list[str], post: Post) -> list[str]:
     starts = [text[: 2 * VARIANT_LENGTH] for text in texts]
     shown = masked([*turns, *starts])[len(turns) :] if texts else []
     return [text if len(text) <= VARIANT_LENGTH else f"{text[:VARIANT_LENGTH]}…" for text in shown]
+
+
+def _verdict(verdict: Verdict, usual: Post) -> Verdict:
+    """`usual` is its post as it is shown, unless it holds one of its own."""
+    post = shown_post(verdict["post"]) if "post" in verdict else usual
+    shown = verdict | {"reasons": [_reason(one, post["text"]) for one in verdict["reasons"]]}
+    return shown | {"post": post} if "post" in verdict else shown
 
 
 def _reason(reason: Any, text: str) -> Rule | Span:
@@ -112,7 +132,7 @@ def _domains(domains: list[str], text: str) -> list[str]:
 
 
 def _question(item: Item, backend: Backend) -> str:
-    """The detector that is least sure, if the post came for a lesson; else the one that acts."""
+    """The detector that is least sure, if the post came to teach one; else the one that acts."""
     scores = item.verdict["scores"]
     learning = backend.settings.sampling.learning & scores.keys()
     if item.why == "learning" and learning:

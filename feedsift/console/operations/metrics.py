@@ -9,14 +9,14 @@ from prometheus_client import Metric
 from feedsift.console.operations.monitor import Look
 from feedsift.health.lag import PartitionLag
 from feedsift.health.metrics import count_families, counter, gauge
-from feedsift.learning.items import Stats
 from feedsift.operations.overview import Overview
 from feedsift.registry.versions import State
+from feedsift.review.pool import Stats
 
 
 def families(look: Look) -> Iterator[Metric]:
     overview = look.overview
-    servers = {(name,): name not in overview.outages for name in ("kafka", "redis")}
+    servers = {(name,): name not in overview.outages for name in ("kafka", "redis", "database")}
     yield gauge("server_up", "1 if the server answers the console.", servers, ["server"])
     yield from count_families(look.counts)
     if overview.partitions is not None:
@@ -66,6 +66,10 @@ def _pool(pool: Stats) -> Iterator[Metric]:
     yield gauge("bursts", "Fast-growing campaigns that nobody has answered.", pool.bursts)
     dropped = {(reason,): count for reason, count in pool.dropped.items()}
     yield counter("pool_dropped_posts", "Left the pool unanswered.", dropped, ["reason"])
+    yield gauge("store_lag_records", "That the review store has yet to take in.", pool.lag)
+    yield gauge("store_lag_seconds", "How far the review store is behind.", pool.lag_seconds)
+    yield gauge("store_bytes", "What the review store's posts take.", pool.store_bytes)
+    yield gauge("store_full", "1 while the review store takes in no posts.", pool.store_full)
 
 
 def _models(state: State) -> Iterator[Metric]:

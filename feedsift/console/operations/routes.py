@@ -1,6 +1,5 @@
 """What operators read, and what only an admin may change."""
 
-import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from typing import Annotated, cast
@@ -18,7 +17,6 @@ from feedsift.console.masking import masked
 from feedsift.console.operations.metrics import families
 from feedsift.console.operations.monitor import Monitor
 from feedsift.health.metrics import MEDIA_TYPE, exposition
-from feedsift.learning.reservoir import Reservoir
 from feedsift.operations.accuracy import Accuracy, accuracy
 from feedsift.operations.dead import DeadLetters, Replay
 from feedsift.operations.problems import problems
@@ -39,7 +37,6 @@ class Operations:
     def __init__(self, settings: Settings, resources: ExitStack) -> None:
         self.monitor = resources.enter_context(Monitor(settings))
         self.dead = resources.enter_context(DeadLetters(settings))
-        self.replaying = threading.Lock()
 
 
 @asynccontextmanager
@@ -96,12 +93,12 @@ async def dead_letters(
 
 
 @admin_router.post("/v1/dead/replay")
-async def replay(letters: Letters, operations: WithOperations, backend: WithBackend) -> Json:
+async def replay(letters: Letters, backend: WithBackend) -> Json:
     """Serve the named dead letters again, or all of them. Those that still fail stay."""
 
     def work() -> Replay:
         # With clients of its own, so that a long replay does not hold up the list.
-        with operations.replaying, DeadLetters(backend.settings) as dead:
+        with DeadLetters(backend.settings) as dead:
             return dead.replay(backend.live.pipeline, dead.choose(letters.get("names")))
 
     return Json(await backend.call(work))
@@ -110,7 +107,7 @@ async def replay(letters: Letters, operations: WithOperations, backend: WithBack
 @router.get("/v1/models")
 async def models(backend: WithBackend) -> Json:
     """The versions, and what the gate found."""
-    return Json(read_state(await backend.call(backend.pool.services.read_control)).listing())
+    return Json(read_state(await backend.call(backend.pool.services.control.read)).listing())
 
 
 @router.get("/v1/models/drift")
@@ -148,11 +145,9 @@ async def _change(backend: Backend, change: Callable[[Registry], State]) -> Json
 
 
 def _accuracy(backend: Backend, since_ms: int) -> Accuracy:
-    labelled = [one for one in backend.labels.sampled() if one.at >= since_ms]
-    samples = Reservoir(backend.pool.services).samples(TRAFFIC_SAMPLES) if labelled else []
-    traffic = [
-        (one.verdict.get("shadow", one.verdict["action"]), one.probability) for one in samples
-    ]
+    labelled = backend.labels.sampled(since_ms)
+    sample = backend.pool.sample(TRAFFIC_SAMPLES) if labelled else []
+    traffic = [(one.get("shadow", one["action"]), one["sample_probability"]) for _, one in sample]
     thresholds = backend.live.pipeline.policy.thresholds_for()
     acting = [name for name, limits in thresholds.items() if limits.flag is not None]
     return accuracy(labelled, traffic, acting)

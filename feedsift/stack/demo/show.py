@@ -10,7 +10,7 @@ import msgspec
 from kafka import KafkaConsumer, TopicPartition
 
 from feedsift.errors import FeedsiftError, Unavailable
-from feedsift.learning.labels import Labels
+from feedsift.review.answering import Labels
 from feedsift.schema import LabelledPost, Post, Verdict
 from feedsift.settings import Settings
 from feedsift.stack.demo import stand_in

@@ -2,7 +2,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from feedsift.health.presence import roster
-from feedsift.learning.labels import Labels
+from feedsift.review.answering import Labels
 from feedsift.stack.demo import show
 
 

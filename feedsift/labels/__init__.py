@@ -1,0 +1,1 @@
+"""People's answers as Kafka holds them: records, files and erasures."""

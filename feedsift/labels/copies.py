@@ -1,0 +1,77 @@
+"""Where an erased post's text may still be, and until when, going by the topics' real settings."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from kafka.admin import ConfigResource, ConfigResourceType
+from msgspec import Struct
+
+from feedsift.settings import Settings
+from feedsift.settings.stream import TopicRole
+from feedsift.transport.kafka import admin
+from feedsift.transport.topics import HOUR_MS, SEGMENT_MS, inputs
+
+_FOR_EVER_MS = 100 * 365 * 86_400_000
+_WITH_TEXT: tuple[TopicRole, ...] = ("review", "flagged", "dead", "labels")
+
+
+class Copy(Struct):
+    """`until` is in epoch milliseconds, or None if nothing sets an end."""
+
+    where: str
+    until: int | None
+    note: str
+
+
+def remaining_copies(settings: Settings, at: int) -> list[Copy]:
+    read = [entry.topic for entry in inputs(settings)]
+    topics = read + list(map(settings.topic, _WITH_TEXT))
+    with admin(settings) as kafka:
+        existing = set(kafka.list_topics())
+        wanted = [
+            ConfigResource(ConfigResourceType.TOPIC, name) for name in topics if name in existing
+        ]
+        configs = kafka.describe_configs(wanted, config_filter="all")["topic"]
+    labels = settings.topic("labels")
+    copies = [
+        _until_scored(name, at, settings.topics.retention_hours)
+        if name in read and not settings.kafka
+        else _in_topic(name, configs[name], at, name == labels)
+        for name in topics
+        if name in configs
+    ]
+    return [
+        *copies,
+        *_in_servers(settings),
+        Copy("earlier models", None, "weights, no text; until they leave `feedsift models list`"),
+        Copy("exports, backups and your own systems", None, "feedsift cannot reach these"),
+    ]
+
+
+def _in_servers(settings: Settings) -> Iterator[Copy]:
+    if settings.database:
+        note = "dead rows and the write-ahead log; until it vacuums and recycles them"
+        yield Copy("PostgreSQL's files", None, note)
+    note = "the wording of answered posts; until Redis rewrites them, as the trainer asks it to"
+    yield Copy("Redis's append-only file and snapshots", None, note)
+
+
+def _until_scored(topic: str, at: int, hours: int) -> Copy:
+    """On the private broker `feedsift up` deletes old posts, and Kafka's retention is off."""
+    until = at + hours * HOUR_MS + SEGMENT_MS
+    return Copy(f"Kafka topic {topic}", until, "it expires with its segment, once that is scored")
+
+
+def _in_topic(topic: str, configs: dict[str, Any], at: int, has_tombstone: bool) -> Copy:
+    values = {name: config["value"] for name, config in configs.items()}
+    policy, where = values.get("cleanup.policy", ""), f"Kafka topic {topic}"
+    if has_tombstone and "compact" in policy:
+        # A segment is closed once it is as old as the lag, and cleaned within the lag again.
+        lag = int(values["max.compaction.lag.ms"])
+        if lag > _FOR_EVER_MS:
+            return Copy(where, None, "set max.compaction.lag.ms on the topic to bound this")
+        return Copy(where, at + 2 * lag, "Kafka compacts it away, provided that a trainer runs")
+    retention = int(values.get("retention.ms", -1))
+    if "delete" not in policy or not 0 <= retention <= _FOR_EVER_MS:
+        return Copy(where, None, "set retention.ms on the topic to bound this")
+    return Copy(where, at + retention + int(values["segment.ms"]), "it expires with its segment")

@@ -1,0 +1,39 @@
+"""Labels as rows of a file, which `Labels.restore` reads back with who gave them and when."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import msgspec
+
+from feedsift.labels.records import Label
+from feedsift.labels.submissions import PROVENANCE
+
+_POST_FIELDS = ("id", "text", "context", "source", "author", "created_at", "revision")
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def iso_time(at: int) -> str:
+    moment = _EPOCH + timedelta(milliseconds=at)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def exported(label: Label) -> dict[str, Any]:
+    """A labelled post, with its answers if they say more than who gave it and when."""
+    row = {**label.labelled_post(), "labelled_by": label.by, "labelled_at": iso_time(label.at)}
+    if len(label.answers) > 1 or label.answers[0].note or label.answers[0].scope == "post":
+        row["answers"] = list(map(msgspec.to_builtins, label.answers))
+    return row
+
+
+def header(detectors: Sequence[str]) -> list[str]:
+    return [*_POST_FIELDS, *(f"labels.{name}" for name in detectors), *PROVENANCE]
+
+
+def cells(label: Label, detectors: Sequence[str]) -> list[Any]:
+    row = exported(label)
+    return [
+        *map(row.get, _POST_FIELDS),
+        *map(label.labels.get, detectors),
+        *map(row.get, PROVENANCE),
+    ]

@@ -1,1 +1,0 @@
-"""The review pool, labels, retraining and the promotion gate."""
