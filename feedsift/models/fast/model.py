@@ -1,6 +1,5 @@
 """The fast model as it is served."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,8 +10,8 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from feedsift.models.fast import kernels, saved
-from feedsift.models.fast.features import ROWS, TEXT_AT, WORDS_AT, Extractor
+from feedsift.models.fast import familiarity, kernels, saved
+from feedsift.models.fast.features import ROWS, Extractor
 from feedsift.models.fast.kernels import Floats
 from feedsift.models.fast.reading import as_matrix, chunks, listings, stacked
 from feedsift.models.fast.reasons import MOST_AGAINST, MOST_FOR
@@ -28,12 +27,6 @@ if TYPE_CHECKING:
 _DIMENSIONS = 128
 _LARGEST_STEP = np.iinfo(np.int16).max
 _FAINTEST_REASON = 0.01
-
-# Hashing gives any text the commonest tenth of the n-gram rows a tenth of the time. Languages
-# that were trained on meet them far more often.
-_COMMONEST, _LEAST_COMMON = 0.1, 0.3
-_JUDGED = (16, 500)  # characters: fewer say nothing of a post's language, and more add nothing
-_NOT_WORDS = re.compile(r"(?<![!-~])(?=[!-~]*?[./@#0-9]\w)[!-~]+")  # links, tags and numbers
 
 
 class SpanStruct(msgspec.Struct, gc=False):
@@ -157,21 +150,12 @@ class FastModel:
         return dense
 
     @cached_property
-    def _common_grams(self) -> NDArray[np.bool_]:
-        common, grams = np.zeros(ROWS, np.bool_), self.seen[TEXT_AT:WORDS_AT]
-        common[TEXT_AT:WORDS_AT] = grams > np.quantile(grams, 1 - _COMMONEST)
-        return common
+    def _chance(self) -> tuple[float, float]:
+        return familiarity.chance_of(self.seen)
 
     def unfamiliar(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """Which posts are in wording that training hardly met, such as another language."""
-        wording = [_NOT_WORDS.sub("", text[: _JUDGED[1]]) for text in texts]
-        found = np.zeros(len(texts), np.bool_)
-        for rows, _, ends, owners in listings(self.extractor, wording, None, contextual=True):
-            posts = np.repeat(np.arange(len(owners)), np.diff(ends))
-            grams = np.bincount(posts, (rows >= TEXT_AT) & (rows < WORDS_AT))
-            common = np.bincount(posts, self._common_grams[rows])
-            found[owners] = (grams >= _JUDGED[0]) & (common < _LEAST_COMMON * grams)
-        return found
+        return familiarity.unfamiliar(texts, self.extractor, self.seen, self._chance)
 
     def design(
         self, texts: Sequence[str], contexts: Contexts = None, detector: str | None = None

@@ -35,3 +35,48 @@ def test_only_sarcasm_reads_the_context():
 
 def test_fits_in_8_megabytes():
     assert sum(path.stat().st_size for path in STARTER.rglob("*") if path.is_file()) <= 8e6
+
+
+@pytest.mark.parametrize(
+    ("scam", "honest"),
+    [
+        (
+            "Ihr Paket wurde zurückgehalten. Zahlen Sie 1,99 € Zollgebühr: zoll-paket24.top/de",
+            "Ihr Termin in der Praxis Dr. Berg ist morgen um 9:30 Uhr.",
+        ),
+        (
+            "Seu CPF será bloqueado hoje. Regularize agora pelo Pix: regulariza-gov.site",
+            "Sua recarga de R$ 20 foi efetuada. Saldo válido por 30 dias.",
+        ),
+        (
+            "Ваша карта заблокирована. Срочно позвоните 8 900 555 01 77 и назовите код из СМС",
+            "Ваш заказ доставлен в пункт выдачи, хранится до пятницы.",
+        ),
+        (
+            "您的账户存在异常已被冻结，请立即登录 icbc-yz.cc 验证身份，否则将永久停用",
+            "今晚七点老地方吃饭，别迟到啊",
+        ),
+        (
+            "تم إيقاف بطاقتك البنكية، لتحديث بياناتك اضغط على الرابط فورا bank-update.top",
+            "وصلت البيت الحمد لله، نتكلم بكرة إن شاء الله",
+        ),
+        (
+            "Flat to let. I am abroad, so no viewing: wire the deposit and I will post the keys.",
+            "Pine table and four chairs, £60, collection only. Call 07700 900412.",
+        ),
+    ],
+)
+def test_knows_other_languages_and_ads(scam, honest):
+    assert scam_scores([scam])[0] >= THRESHOLDS.flag
+    assert scam_scores([honest])[0] < THRESHOLDS.review
+    assert not starter().unfamiliar([scam, honest]).any()
+
+
+def test_says_which_texts_it_hardly_knows():
+    texts = {
+        "Holnap délután találkozunk a főtéren, utána megnézzük az új kiállítást": True,
+        "ხვალ საღამოს ყავაზე შევხვდეთ ქალაქში": True,
+        "Shall we meet tomorrow afternoon and see the new exhibition?": False,
+        "": False,
+    }
+    assert starter().unfamiliar(list(texts)).tolist() == list(texts.values())
