@@ -7,7 +7,7 @@ SUITABLE := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
 PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; do \
 	$$name -c '$(SUITABLE)' 2>/dev/null && echo $$name && break; done)
 
-.PHONY: help install demo test faults lint bench starter need-data
+.PHONY: help install demo test faults lint bench starter need-data .env
 
 help:
 	@echo "make demo               watch scams being flagged out of a sample feed"
@@ -41,9 +41,12 @@ bench: need-data .venv/has-peers
 starter: need-data .venv/has-feedsift
 	$(BIN)/python -m recipe.build "$(DATA)"
 
+# Adds the passwords that the file lacks, and changes none.
 .env:
-	@umask 077; for name in KAFKA_PASSWORD REDIS_PASSWORD ADMIN_TOKEN METRICS_TOKEN GRAFANA_PASSWORD; \
-	do echo $$name=$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n'); done > $@
+	@umask 077; touch $@; test -z "$$(tail -c1 $@)" || echo >> $@; \
+	for name in KAFKA_PASSWORD REDIS_PASSWORD POSTGRES_PASSWORD ADMIN_TOKEN METRICS_TOKEN \
+		GRAFANA_PASSWORD; do grep -Eq "^(export +)?$$name *=" $@ || \
+		echo $$name=$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n') >> $@; done
 
 need-data:
 	@test -d "$(DATA)" || { echo "Name the data folder: make $(MAKECMDGOALS) DATA=DIR" >&2; exit 1; }

@@ -10,14 +10,20 @@ x-settings: &settings
   FEEDSIFT_METRICS_PORT: "9470"
   FEEDSIFT_METRICS_TOKEN: ${METRICS_TOKEN:?run `make .env`}
 
+x-store-settings: &store-settings
+  <<: *settings
+  FEEDSIFT_DATABASE: postgresql://feedsift:${POSTGRES_PASSWORD:?run `make .env`}@postgres:5432/feedsift
+
+x-servers: &servers
+  kafka: { condition: service_healthy }
+  redis: { condition: service_healthy }
+
 x-part: &part
   build: .
   environment: *settings
   volumes:
     - home:/data
-  depends_on:
-    kafka: { condition: service_healthy }
-    redis: { condition: service_healthy }
+  depends_on: *servers
   healthcheck:
     test:
       - CMD
@@ -87,6 +93,23 @@ services:
       interval: 5s
     restart: unless-stopped
 
+  postgres:
+    image: postgres:17.6
+    environment:
+      POSTGRES_USER: feedsift
+      POSTGRES_DB: feedsift
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    shm_size: 256mb
+    healthcheck:
+      # Over TCP, since the image's first start runs a passing server on the socket alone.
+      test: [CMD, pg_isready, -q, -h, 127.0.0.1, -U, feedsift]
+      interval: 5s
+      start_period: 30s
+    restart: unless-stopped
+    stop_grace_period: 30s
+
   worker:
     <<: *part
     command: [worker]
@@ -106,12 +129,17 @@ services:
   trainer:
     <<: *part
     command: [trainer]
+    environment: *store-settings
+    depends_on: &servers-and-store
+      <<: *servers
+      postgres: { condition: service_healthy }
 
   console:
     <<: *part
     command: [console]
+    depends_on: *servers-and-store
     environment:
-      <<: *settings
+      <<: *store-settings
       FEEDSIFT_CONSOLE__HOST: 0.0.0.0
       FEEDSIFT_TOKEN: ${ADMIN_TOKEN:?run `make .env`}
     ports:
@@ -158,5 +186,6 @@ volumes:
   home:
   kafka:
   redis:
+  postgres:
   prometheus:
   grafana:

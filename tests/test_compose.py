@@ -30,15 +30,40 @@ def compose(*arguments):
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
 
+def make_env(folder):
+    subprocess.run(["make", "-s", "-f", ROOT / "Makefile", ".env"], cwd=folder, check=True)
+    return dict(line.split("=") for line in (folder / ".env").read_text().splitlines())
+
+
 @pytest.fixture
 def config(tmp_path):
-    subprocess.run(["make", "-s", "-f", ROOT / "Makefile", ".env"], cwd=tmp_path, check=True)
+    make_env(tmp_path)
     assert (tmp_path / ".env").stat().st_mode & 0o077 == 0
     return compose("--env-file", tmp_path / ".env").stdout
 
 
 def test_there_are_no_default_passwords():
     assert "run `make .env`" in compose("--env-file", os.devnull).stderr
+
+
+def test_an_env_file_gains_the_password_that_it_lacks_and_keeps_the_others(tmp_path):
+    kept = make_env(tmp_path)
+    del kept["POSTGRES_PASSWORD"]
+    (tmp_path / ".env").write_text("\n".join(map("=".join, kept.items())))
+    topped_up = make_env(tmp_path)
+    assert len(topped_up.pop("POSTGRES_PASSWORD")) == 48
+    assert topped_up == kept
+
+
+def test_the_trainer_and_the_console_alone_reach_the_database(config):
+    services = json.loads(config)["services"]
+    users = {name for name, one in services.items() if "postgres" in one.get("depends_on", ())}
+    assert users == {"trainer", "console"}
+    login = services["postgres"]["environment"]
+    url = "postgresql://{POSTGRES_USER}:{POSTGRES_PASSWORD}@postgres:5432/{POSTGRES_DB}"
+    for name in users:
+        assert services[name]["environment"]["FEEDSIFT_DATABASE"] == url.format(**login)
+    assert "ports" not in services["postgres"]
 
 
 def test_ports_are_on_loopback_and_every_service_has_a_health_check(config):
@@ -48,7 +73,8 @@ def test_ports_are_on_loopback_and_every_service_has_a_health_check(config):
 
 
 @pytest.mark.slow
-def test_its_commands_and_settings_serve_a_post(config, tmp_path, spawn, eventually):
+def test_its_commands_and_settings_serve_a_post(config, postgres, tmp_path, spawn, eventually):
+    config = re.sub(r'postgresql://[^"]+', postgres.url, config)
     ports = dict(zip(("9092", "9093", "9094", "6379", "8470"), free_ports(5), strict=True))
     config = re.sub(r"\b(kafka|redis)(?=:\d{4})|0\.0\.0\.0", "127.0.0.1", config)
     config = re.sub(rf"(?<=:)({'|'.join(ports)})\b", lambda port: str(ports[port[0]]), config)
@@ -69,6 +95,7 @@ def test_its_commands_and_settings_serve_a_post(config, tmp_path, spawn, eventua
         with httpx.Client(base_url=f"http://127.0.0.1:{ports['8470']}", headers=token) as console:
             console.post("/v1/posts", json=[{"id": "a", "text": SCAM}]).raise_for_status()
             eventually(lambda: "secure-bank-login" in console.get("/v1/flagged").text)
+    assert not list(tmp_path.rglob("store.sqlite"))
 
 
 def _start_servers(guard, config, redis_port, folder):
