@@ -4,7 +4,7 @@
     sqlite3 queue.db "SELECT id, text FROM queue"
 
 It reads `verdicts` as well as `flagged`, since an edit that passes is not on `flagged`, and
-`review` for the posts that were deleted at their source.
+`review` for the posts and the accounts that were erased, or deleted at their source.
 """
 
 import argparse
@@ -18,10 +18,15 @@ from kafka import KafkaConsumer
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS verdicts (id PRIMARY KEY, revision, by_moderator, at, action);
 CREATE TABLE IF NOT EXISTS texts (id, revision, text, PRIMARY KEY (id, revision));
+CREATE TABLE IF NOT EXISTS authors (id, author TEXT NOT NULL, at, PRIMARY KEY (id, author, at));
 CREATE TABLE IF NOT EXISTS deleted (id PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS deleted_authors (author TEXT, at, PRIMARY KEY (author, at));
 CREATE VIEW IF NOT EXISTS queue AS
     SELECT id, revision, text FROM verdicts LEFT JOIN texts USING (id, revision)
-    WHERE action = 'flag' AND id NOT IN deleted;
+    WHERE action = 'flag' AND id NOT IN deleted AND id NOT IN (
+        SELECT id FROM authors JOIN deleted_authors AS gone USING (author)
+        WHERE authors.at <= gone.at
+    );
 """
 # The highest revision stands, then a moderator's verdict, then the latest. The action breaks ties.
 KEEP_STANDING = """
@@ -37,8 +42,12 @@ def open_queue(path: str) -> sqlite3.Connection:
     return queue
 
 
-def take(queue: sqlite3.Connection, key: bytes, value: bytes | None) -> None:
+def take(queue: sqlite3.Connection, key: bytes, value: bytes | None, at: int) -> None:
     """The queue ends up the same in whatever order records come, and however often."""
+    if value is None and key.startswith(b"author:"):
+        author = key.decode().removeprefix("author:")
+        queue.execute("INSERT OR IGNORE INTO deleted_authors VALUES (?, ?)", (author, at))
+        return
     if value is None:
         queue.execute("INSERT OR IGNORE INTO deleted VALUES (?)", (key.decode(),))
         return
@@ -48,6 +57,8 @@ def take(queue: sqlite3.Connection, key: bytes, value: bytes | None) -> None:
     queue.execute(KEEP_STANDING, (*version, by_moderator, verdict["at"], verdict["action"]))
     if "post" in verdict and verdict["action"] == "flag":
         queue.execute("REPLACE INTO texts VALUES (?, ?, ?)", (*version, verdict["post"]["text"]))
+        seen = (verdict["id"], verdict["post"].get("author"), verdict["at"])
+        queue.execute("INSERT OR IGNORE INTO authors VALUES (?, ?, ?)", seen)
 
 
 def private_kafka() -> dict[str, str]:
@@ -82,7 +93,7 @@ def main() -> None:
                 with queue:
                     for records in found.values():
                         for record in records:
-                            take(queue, record.key, record.value)
+                            take(queue, record.key, record.value, record.timestamp)
                 consumer.commit()  # after the database, so a crash repeats records and loses none
     except KeyboardInterrupt:
         consumer.close()

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import msgspec
 
+from feedsift.labels.erased import Erased
 from feedsift.operations.ledger import DELETED, Entry, Ledger
-from feedsift.schema import Action, Decider
+from feedsift.schema import DELETED_AUTHOR, Action, Decider
 from feedsift.settings import Settings
 from feedsift.transport.scanner import Scanner
 
@@ -26,13 +27,20 @@ class _Said(msgspec.Struct, gc=False):
 _decode = msgspec.json.Decoder(_Said).decode
 
 
-def read_earlier(settings: Settings, scanner: Scanner, since_ms: int, ledger: Ledger) -> None:
+def read_earlier(settings: Settings, scanner: Scanner, since_ms: int, ledger: Ledger) -> Erased:
+    """Gives the authors whose accounts were deleted."""
     for stretch in scanner.stored([settings.topic("verdicts")], since_ms):
         for records in scanner.read(stretch):
             ledger.add(_verdicts(records))
+    authors = Erased(settings.prefix)
     for stretch in scanner.stored([settings.topic("review")], since_ms):
         for records in scanner.read(stretch):
-            ledger.add(_deletions(records))
+            deleted = _deletions(records)
+            ledger.add(Entry(hash(key), DELETED, True, 0, False, "pass") for key in deleted)
+            for key, at in deleted.items():
+                if key.startswith(DELETED_AUTHOR):
+                    authors.add_author(key.removeprefix(DELETED_AUTHOR), at)
+    return authors
 
 
 def _verdicts(records: list[Any]) -> list[Any]:
@@ -48,7 +56,7 @@ def _verdicts(records: list[Any]) -> list[Any]:
     ]
 
 
-def _deletions(records: list[Any]) -> list[Entry]:
+def _deletions(records: list[Any]) -> dict[str, int]:
     """A tombstone on `review` says that the post was erased, or deleted at its source."""
-    ids = (each.key.decode(errors="replace") for each in records if each.value is None and each.key)
-    return [Entry(hash(name), DELETED, True, 0, False, "pass") for name in ids]
+    tombstones = (each for each in records if each.value is None and each.key)
+    return {each.key.decode(errors="replace"): each.timestamp for each in tombstones}

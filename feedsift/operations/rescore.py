@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -55,7 +55,7 @@ def rescore(settings: Settings, since_ms: int, dry_run: bool = False) -> Report:
         # The posts' ends first, so that the ledger knows every verdict that they had by then.
         stretches = scanner.stored(list(shapes(settings)), since_ms)
         pipeline, serving = live_pipeline(settings), router(settings)
-        read_earlier(settings, scanner, since_ms - SKEW_MS, ledger)
+        deleted = read_earlier(settings, scanner, since_ms - SKEW_MS, ledger)
         report = Report(pipeline.bundle.version, dry_run)
         for stretch in stretches:
             shape = shapes(settings)[stretch.partition.topic]
@@ -66,7 +66,7 @@ def rescore(settings: Settings, since_ms: int, dry_run: bool = False) -> Report:
         answered = {one.id: (one.revision, set(one.labels)) for one in LabelTopic(broker).current()}
         erased, changes = read_erased(settings.prefix, Control(broker)), ledger.changes()
         while step := list(islice(changes, STEP)):
-            wanted = _wanted(step, answered, erased, pipeline, report)
+            wanted = _wanted(step, answered, (erased, deleted), pipeline, report)
             _emit(broker, [] if dry_run else wanted)
     return report
 
@@ -103,7 +103,7 @@ def _compare(
 def _wanted(
     changes: list[tuple[Entry, int, bytes]],
     answered: Mapping[str, tuple[int, set[str]]],
-    erased: Erased,
+    gone: Sequence[Erased],
     pipeline: Pipeline,
     report: Report,
 ) -> list[tuple[Action, Verdict]]:
@@ -112,7 +112,7 @@ def _wanted(
         verdict: Verdict = msgspec.json.decode(encoded)
         revision, detectors = answered.get(verdict["id"], (-1, set()))
         acting = pipeline.policy.thresholds_for(verdict["post"].get("source"))
-        if erased.covers(verdict["id"], verdict["post"], seen_at):
+        if any(each.covers(verdict["id"], verdict["post"], seen_at) for each in gone):
             report.kept[ERASED] += 1
         elif revision >= verdict["revision"] and not detectors.isdisjoint(acting):
             report.kept[MODERATED] += 1

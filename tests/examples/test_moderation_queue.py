@@ -11,10 +11,10 @@ from feedsift.stack.guard import Guard
 from feedsift.transport.kafka import producer
 
 
-def verdict(topic, post_id, action, at, revision=0, by="model"):
+def verdict(topic, post_id, action, at, revision=0, by="model", author=None):
     fields = {"id": post_id, "revision": revision, "action": action, "by": by, "at": at}
     if topic != "verdicts":
-        fields["post"] = {"text": f"{post_id} v{revision}"}
+        fields["post"] = {"text": f"{post_id} v{revision}", "author": author}
     return topic, post_id.encode(), json.dumps(fields).encode()
 
 
@@ -32,8 +32,15 @@ RECORDS = [
     verdict("verdicts", "rescored", "pass", 2),
     verdict("flagged", "deleted", "flag", 1),
     ("review", b"deleted", None),
+    verdict("flagged", "account-gone", "flag", 1, author="ann"),
+    ("review", b"author:ann", None),
+    verdict("flagged", "account-back", "flag", 2**50, author="ann"),
 ]
-EXPECTED = [("edited-bad", "edited-bad v1"), ("plain", "plain v0")]
+EXPECTED = [
+    ("account-back", "account-back v0"),
+    ("edited-bad", "edited-bad v1"),
+    ("plain", "plain v0"),
+]
 
 
 def waiting(queue):
@@ -44,7 +51,7 @@ def waiting(queue):
 def test_queue_is_right_whatever_the_order_and_the_repeats(records, repeats):
     with closing(open_queue(":memory:")) as queue:
         for _, key, value in records + repeats:
-            take(queue, key, value)
+            take(queue, key, value, 5)
         assert waiting(queue) == EXPECTED
 
 
