@@ -53,10 +53,10 @@ def demo(port: Port = None, workers: Workers = None) -> None:
 
     with until_signalled():
         settings = load_settings(console={"port": port}, stack={"workers": workers})
-        if settings.kafka or settings.redis:
+        if settings.kafka or settings.redis or settings.database:
             raise FeedsiftError(
-                "the demo would write sample posts and labels to your own servers; "
-                "unset FEEDSIFT_KAFKA and FEEDSIFT_REDIS (or kafka and redis in feedsift.toml)"
+                "the demo would write sample posts and labels to your own servers; unset "
+                "FEEDSIFT_KAFKA, FEEDSIFT_REDIS and FEEDSIFT_DATABASE (or those in feedsift.toml)"
             )
         from feedsift.stack.demo.show import Show
 

@@ -27,6 +27,7 @@ class StandIn:
         self._say = say
         self._seen = self._missed = self._labelled = self._caught = 0
         self._first_label_at = 0.0
+        self._has_seen_answer = False
 
     def observe(self, post: Post, template: str, verdict: Verdict) -> None:
         self._seen += 1
@@ -35,7 +36,10 @@ class StandIn:
             self._try_next()
         if template != self.campaign:
             return
-        if verdict["action"] != "flag":
+        if verdict["by"] == "moderator" and not self._has_seen_answer:
+            self._has_seen_answer = True
+            self._say("That answer flags the campaign's later posts at once; the model learns too.")
+        if verdict.get("model_action", verdict["action"]) != "flag":
             self._on_miss(post)
         elif self._labelled:
             self._on_catch(verdict)

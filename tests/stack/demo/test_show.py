@@ -36,4 +36,5 @@ def test_a_campaign_is_missed_then_labelled_then_caught_and_no_label_stays(
     assert {"flag", "pass"} <= set(audience.campaign)
     assert 0 < audience.others.count("flag") < len(audience.others) / 4
     with Labels(settings) as labels:
-        assert not [label for label in labels.current() if label.labels]
+        assert labels.history().labels
+        assert labels.count() == 0
