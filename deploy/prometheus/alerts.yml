@@ -71,6 +71,28 @@ groups:
         annotations:
           summary: Records went to the dead topic; see `feedsift dead list`.
 
+      - alert: FeedsiftStoreLagHigh
+        expr: max(feedsift_store_lag_seconds) > 60
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The review store is over a minute behind, so moderators see flags late.
+
+      - alert: FeedsiftStoreFull
+        expr: max(feedsift_store_full) == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The review store is full, so flags wait in Kafka; raise learning.store_gb.
+
+      # A store that takes no writes cannot record its own lag.
+      - alert: FeedsiftStoreBlocked
+        expr: max(max_over_time(feedsift_store_blocked[1m])) == 1
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: The trainer cannot fill the review store; `feedsift status` says why.
+
       - alert: FeedsiftBurst
         expr: max(feedsift_bursts) > 0
         for: 1m

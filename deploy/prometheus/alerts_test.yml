@@ -220,3 +220,45 @@ tests:
           - exp_labels: { severity: "warning" }
             exp_annotations:
               summary: "The gate refused three models in a row; see the Models page."
+
+  - name: a store that stays behind, but not a short wave
+    interval: 1m
+    input_series:
+      - series: feedsift_store_lag_seconds
+        values: 0 90 200 90 0 100+60x10
+    alert_rule_test:
+      - { alertname: FeedsiftStoreLagHigh, eval_time: 3m, exp_alerts: [] }
+      - alertname: FeedsiftStoreLagHigh
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { severity: "warning" }
+            exp_annotations:
+              summary: "The review store is over a minute behind, so moderators see flags late."
+
+  - name: a store that is full
+    interval: 1m
+    input_series:
+      - series: feedsift_store_full
+        values: 0x3 1x5
+    alert_rule_test:
+      - { alertname: FeedsiftStoreFull, eval_time: 4m, exp_alerts: [] }
+      - alertname: FeedsiftStoreFull
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: "critical" }
+            exp_annotations:
+              summary: "The review store is full, so flags wait in Kafka; raise learning.store_gb."
+
+  - name: a store that takes next to no writes, but not a moment of that
+    interval: 30s
+    input_series:
+      - series: feedsift_store_blocked
+        values: 0 1 0x6 1 1 0 1 1 0 1 1 1
+    alert_rule_test:
+      - { alertname: FeedsiftStoreBlocked, eval_time: 3m, exp_alerts: [] }
+      - alertname: FeedsiftStoreBlocked
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: { severity: "critical" }
+            exp_annotations:
+              summary: "The trainer cannot fill the review store; `feedsift status` says why."

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from feedsift.health.parts import STALL_S, Part
 from feedsift.operations.overview import Overview
+from feedsift.review.pool import Stats
 
 LATE_S = 60
 
@@ -16,13 +17,8 @@ def problems(overview: Overview, needs_workers: bool = True) -> list[str]:
         elif needs_workers:
             found.append("no worker is serving")
     found += _lag_problems(overview)
-    if overview.pool and overview.pool.store_full:
-        found.append(
-            f"the review store is full, and {overview.pool.lag:,} records wait in Kafka; raise "
-            "learning.store_gb, or answer or wait out its flags"
-        )
-    elif overview.pool and overview.pool.lag_seconds > LATE_S:
-        found.append(f"the review store is {overview.pool.lag_seconds:,.0f} s behind")
+    if overview.pool:
+        found += _store_problems(overview.pool)
     for part in overview.parts or ():
         name = f"{part.part} (process {part.pid} on {part.host})"
         found += [f"{name} {fault}" for fault in _faults(part)]
@@ -42,10 +38,22 @@ def _lag_problems(overview: Overview) -> Iterator[str]:
         yield f"{_posts(expired)} lost, since Kafka's retention came before a worker did"
 
 
+def _store_problems(pool: Stats) -> Iterator[str]:
+    if pool.store_full:
+        waiting = "1 record waits" if pool.lag == 1 else f"{pool.lag:,} records wait"
+        yield (
+            f"the review store is full, and {waiting} in Kafka; raise learning.store_gb, "
+            "answer its flags, or lower learning.keep_hours"
+        )
+    elif pool.lag_seconds > LATE_S:
+        yield f"the review store is {pool.lag_seconds:,.0f} s behind"
+
+
 def _faults(part: Part) -> Iterator[str]:
     if part.stalled_s >= STALL_S:
         yield f"has been stuck for {part.stalled_s:,.0f} s"
-    if trouble := part.details.get("trouble") or part.details.get("feeder_trouble"):
+    troubles = (part.details.get(name) for name in ("trouble", "feeder_trouble"))
+    for trouble in dict.fromkeys(filter(None, troubles)):
         yield f"reports: {trouble}"
     if part.details.get("connected") is False:
         yield f"is not connected: {part.details.get('state')}"

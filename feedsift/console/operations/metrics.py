@@ -54,6 +54,8 @@ def _parts(overview: Overview) -> Iterator[Metric]:
     yield gauge("parts", "Processes that are serving.", serving, ["part"])
     models = Counter((part.model,) for part in overview.named("worker") if part.model)
     yield gauge("model_workers", "Workers that run this model.", models, ["model"])
+    blocked = any(part.details.get("feeder_trouble") for part in parts)
+    yield gauge("store_blocked", "1 while the trainer cannot fill the review store.", blocked)
     connectors = [part for part in parts if "connected" in part.details]
     connected = {(part.part,): part.details["connected"] for part in connectors}
     yield gauge("connector_up", "1 while it is connected to its service.", connected, ["part"])

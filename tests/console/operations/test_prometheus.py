@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -13,10 +13,17 @@ import pytest
 import yaml
 from pydantic import SecretStr
 
+from feedsift.console.operations.metrics import families
+from feedsift.console.operations.monitor import Look
 from feedsift.health.counts import DETAIL, SCORE_BINS, Counts, Served
 from feedsift.health.presence import Presence, roster
+from feedsift.operations.overview import Observer
+from feedsift.operations.problems import problems
+from feedsift.review.pool import Pool
 from feedsift.stack.guard import Guard
 from feedsift.stack.ports import free_port
+from feedsift.times import now_ms
+from tests.review.conftest import open_desk  # noqa: F401
 
 DEPLOY = Path(__file__).parents[3] / "deploy"
 RULES = DEPLOY / "prometheus" / "alerts.yml"
@@ -27,12 +34,47 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def test_each_alert_fires_when_it_should_and_not_before():
-    cases = RULES.with_name("alerts_test.yml")
+def assert_rules_pass(cases):
     result = subprocess.run(["promtool", "test", "rules", cases], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_each_alert_fires_when_it_should_and_not_before():
+    cases = RULES.with_name("alerts_test.yml")
+    assert_rules_pass(cases)
     alerts = set(re.findall(r"alert: (\w+)", RULES.read_text()))
     assert alerts == set(re.findall(r"alertname: (\w+)", cases.read_text()))
+
+
+@pytest.mark.parametrize("open_desk", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(("budget", "alerts"), [(None, {"FeedsiftOldReviews"}), (2, set())])
+def test_posts_over_the_daily_budget_raise_nothing(open_desk, tmp_path, budget, alerts):  # noqa: F811
+    desk, long_ago = open_desk(review_per_day=budget), now_ms() - 5 * 3_600_000
+    desk.send(*[desk.verdict(f"p{n}", f"Pay at https://fee{n}.top", at=long_ago) for n in range(5)])
+    assert len(desk.waiting()) == (budget or 5)
+    with closing(Observer(desk.settings)) as observer:
+        overview = observer.observe()
+    assert problems(overview, needs_workers=False) == []
+    always = {"FeedsiftConsoleDown", "FeedsiftNoWorkers", "FeedsiftNoTrainer"}  # no part runs
+    assert_firing(families(Look(overview, STEP, [], [], None)), always | alerts, tmp_path)
+
+
+def assert_firing(metrics, alerts, folder):
+    """After half an hour of these same figures."""
+    series = [
+        {"series": one.name + selector(one.labels), "values": f"{float(one.value)}x30"}
+        for metric in metrics
+        for one in metric.samples
+    ]
+    expected = [{"labels": selector({"alertname": name}), "value": 1} for name in alerts]
+    check = {"expr": "group by (alertname) (ALERTS)", "eval_time": "30m", "exp_samples": expected}
+    case = {"interval": "1m", "input_series": series, "promql_expr_test": [check]}
+    (folder / "case.yml").write_text(yaml.safe_dump({"rule_files": [str(RULES)], "tests": [case]}))
+    assert_rules_pass(folder / "case.yml")
+
+
+def selector(labels):
+    return "{" + ",".join(f'{name}="{value}"' for name, value in labels.items()) + "}"
 
 
 @contextmanager
@@ -77,6 +119,8 @@ def test_every_dashboard_query_and_every_alerts_metric_has_data(
     settings = settings.model_copy(update={"metrics_token": SecretStr("scrape")})
     probed = settings.model_copy(update={"metrics_port": free_port()})
     total = STEP
+    with Pool(settings) as pool:
+        pool.stats()  # creates the store, as a trainer would
 
     def serve_more():
         nonlocal total
