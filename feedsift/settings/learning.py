@@ -30,7 +30,7 @@ class Learning(Section):
     def _without_retired(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        for name in RETIRED & given.keys():
+        for name in sorted(RETIRED & given.keys()):
             message = f"the setting learning.{name} has no effect any more; remove it"
             warnings.warn(message, RetiredSetting, stacklevel=1)
         return {name: value for name, value in given.items() if name not in RETIRED}

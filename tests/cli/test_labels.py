@@ -50,13 +50,15 @@ def test_export_then_import_keeps_who_and_when(settings, servers, tmp_path, name
         labels.give([post | {"labels": {"scam": True, "spam": True}}], "ann")
         labels.give([post | {"labels": {"scam": False}}], "bob")
         labels.give([{"id": "007", "text": " Sure. ", "labels": {"sarcasm": True}}], "-cy")
-        before = [(one.post, one.answers) for one in labels.current()]
+        before = [(one.post, one.answers) for one in labels.services.label_topic.current()]
     run(settings, "export", tmp_path / name)
     assert name.endswith("jsonl") or "'=cmd" in (tmp_path / name).read_text()
+    run(settings, "import", tmp_path / name)
+    assert len(run(settings, "history", "--json").splitlines()) == 3
     with tenant(servers) as other, Labels(other) as labels:
         for _ in range(2):
             assert run(other, "import", tmp_path / name) == "Labels imported: 2.\n"
-        assert [(one.post, one.answers) for one in labels.current()] == before
+        assert [(one.post, one.answers) for one in labels.services.label_topic.current()] == before
 
 
 def test_import_reports_bad_rows_and_keeps_the_others(settings, tmp_path):
@@ -67,3 +69,13 @@ def test_import_reports_bad_rows_and_keeps_the_others(settings, tmp_path):
     assert "Labels imported: 1. Rows without a label: 1." in output
     (row,) = map(json.loads, run(settings, "list", "--json").splitlines())
     assert (row["text"], row["labelled_by"]) == ("Good", "ann")
+
+
+@pytest.mark.parametrize("open_desk", ["sqlite"], indirect=True)
+def test_an_answer_for_one_post_leaves_its_campaign_and_keeps_its_note(desk, parcel):
+    desk.post(("a", parcel(0, score=0.9)), ("b", parcel(1, score=0.9)))
+    desk.catch_up()
+    run(desk.settings, "give", "scam=no", "--id", "a", "--only-post", "--note", "quotes the scam")
+    assert desk.actions() == {"a": "pass", "b": "flag"}
+    answer = json.loads(run(desk.settings, "history", "a", "--json"))
+    assert (answer["scope"], answer["note"]) == ("post", "quotes the scam")

@@ -3,7 +3,10 @@ from subprocess import PIPE
 
 import pytest
 from kafka import TopicPartition
+from typer.testing import CliRunner
 
+from benchmarks.deployment import environment_for
+from feedsift.cli.send import app
 from feedsift.connectors.files import read_posts, sending
 from feedsift.errors import Unavailable
 from feedsift.settings.stream import Topics
@@ -53,6 +56,32 @@ def test_saved_delete_takes_the_post_out_of_review(settings, tmp_path):
     (tmp_path / "saved.jsonl").write_text('{"event": "delete", "payload": "11"}')
     assert send(settings, tmp_path / "saved.jsonl") == 0
     assert stored(settings, settings.topic("review")) == [("mastodon:11", None)]
+
+
+def test_the_posts_of_accounts_that_are_gone_leave_the_pool(desk, parcel, tmp_path):
+    def event(name, kind, **body):
+        return json.dumps({"did": f"did:plc:{name}", "time_us": 1, "kind": kind, kind: body})
+
+    def posted(name, domain):
+        record = {"text": parcel(domain=domain), "createdAt": "2020-01-02T08:00:00Z"}
+        place = {"collection": "app.bsky.feed.post", "rkey": domain}
+        return event(name, "commit", operation="create", record=record, **place)
+
+    def sent(*events):
+        (tmp_path / "saved.jsonl").write_text("\n".join(events))
+        arguments, environment = [str(tmp_path / "saved.jsonl")], environment_for(desk.settings)
+        return CliRunner().invoke(app, arguments, env=environment, catch_exceptions=False).stdout
+
+    states = {"ann": "deleted", "bob": "takendown", "cy": "deactivated"}
+    assert "Sent 3 posts" in sent(*(posted(name, "shared.top") for name in states))
+    desk.post(*desk.read("posts"))
+    assert list(desk.waiting().values()) == [3]
+    accounts = [event(name, "account", active=False, status=one) for name, one in states.items()]
+    assert "Sent 1 post " in sent(posted("ann", "late.top"), *accounts)
+    desk.post(*[one for one in desk.read("posts") if "late.top" in one["text"]])
+    assert desk.waiting() == {"bluesky:at://did:plc:cy/app.bsky.feed.post/shared.top": 1}
+    stats = desk.pool.stats()
+    assert (stats.posts, stats.campaigns, sum(stats.dropped.values())) == (1, 1, 0)
 
 
 def test_send_fails_when_kafka_goes_on_refusing_a_batch(settings, tmp_path, monkeypatch):

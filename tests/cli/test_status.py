@@ -48,3 +48,14 @@ def test_the_commands_follow_a_worker_from_a_backlog_to_caught_up(
     assert "\\x1b[2J broken" in run(spawn, "dead", "list")[1]
     assert "1  left: the record is not valid JSON" in run(spawn, "dead", "replay")[1]
     assert "Scored 2 posts" in run(spawn, "rescore", "--since", "1h", "--dry-run")[1]
+
+
+def test_each_retired_setting_gets_one_plain_warning(spawn, settings, environment):
+    (settings.home / "feedsift.toml").write_text("[learning]\ncampaign_size = 50")
+    environment |= {"FEEDSIFT_LEARNING__FLAGGED_SIZE": "9"}
+    code, _, errors = run(spawn, "labels", "list", env=environment)
+    assert code == 0
+    assert errors.splitlines() == [
+        f"feedsift: the setting learning.{name} has no effect any more; remove it"
+        for name in ("campaign_size", "flagged_size")
+    ]

@@ -3,10 +3,11 @@ import pytest
 
 from feedsift.labels.records import Sampled
 from feedsift.operations.accuracy import accuracy
+from feedsift.settings.stream import Sampling
 
 
 def sampled(action, scam, probability=0.01, why="sample"):
-    return Sampled({"scam": scam}, action, {}, "model", 0, probability, why)
+    return Sampled({"scam": scam}, action, 0, probability, why)
 
 
 def test_nothing_is_claimed_without_the_labels_that_it_needs():
@@ -16,10 +17,23 @@ def test_nothing_is_claimed_without_the_labels_that_it_needs():
     assert found.precision.low < 0.2
 
 
-def test_a_post_weighs_the_inverse_of_its_chance_and_a_chosen_one_nothing():
-    rows = [sampled("flag", True, 0.1), sampled("flag", False, 0.3)]
-    chosen = [sampled("flag", False, why=why) for why in ("burst", "report", None)]
-    assert accuracy(rows + chosen, [], ["scam"]).precision.value == pytest.approx(0.75)
+def test_a_post_weighs_the_inverse_of_its_chance_and_a_chosen_pass_nothing():
+    rows = [sampled("flag", True, 0.1), sampled("flag", False, 0.3), sampled("pass", False)]
+    chosen = [sampled("pass", True, why=why) for why in ("burst", "report", None)]
+    found = accuracy(rows + chosen, [], ["scam"])
+    assert (found.precision.value, found.recall.value) == (pytest.approx(0.75), 1)
+
+
+def test_precision_counts_sampled_flags_that_were_answered_outside_the_pool(open_desk):
+    desk = open_desk(sampling=Sampling(rate=1))
+    desk.post(*[(f"p{n}", f"0.9 Pay the fee at https://fee{n}.top") for n in range(4)])
+    desk.catch_up()
+    [dealt] = desk.pool.lease("ann")
+    desk.answer(dealt.verdict["id"], scam=True)
+    for name in {"p0", "p1", "p2", "p3"} - {dealt.verdict["id"]}:
+        desk.answer(name, scam=False)
+    found = accuracy(desk.labels.sampled(), [], ["scam"])
+    assert (found.labelled["flag"], found.precision.value) == (4, 0.25)
 
 
 def test_the_intervals_cover_the_truth_though_flags_are_labelled_far_more_often():

@@ -1,4 +1,6 @@
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -60,3 +62,20 @@ def test_letters_are_listed_and_replayed_by_name(settings, dead, replay):
     for name in ("1:3", "7:0", "x", "0:-1"):
         with pytest.raises(FeedsiftError, match="no dead letter"):
             replay([name])
+
+
+def test_two_replays_at_once_give_each_post_one_verdict(settings):
+    letters = [dead_letter(settings.topic("posts"), 0, at, "why", post(at)) for at in range(200)]
+    send(settings, letters, settings.topic("dead"))
+    pipeline, together = Pipeline(load_bundle(), settings.policy), threading.Barrier(2, timeout=60)
+
+    def replay(_):
+        with DeadLetters(settings) as dead:
+            chosen = dead.choose(None)
+            together.wait()
+            return dead.replay(pipeline, chosen).replayed
+
+    with ThreadPoolExecutor(2) as threads:
+        assert sum(threads.map(replay, range(2))) == 200
+    served = sorted(one["id"] for one in read(settings, "verdicts"))
+    assert served == sorted(f"p{at}" for at in range(200))

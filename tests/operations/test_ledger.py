@@ -1,12 +1,11 @@
 import tempfile
+from contextlib import closing
 from pathlib import Path
-from unittest.mock import patch
 
-import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from feedsift.operations.ledger import ENTRY, Ledger, keys_of
+from feedsift.operations.ledger import Ledger
 
 IDS = list("abcdef")
 VERDICTS = st.tuples(st.sampled_from(IDS), st.integers(0, 2), st.booleans(), st.integers(0, 5))
@@ -15,12 +14,8 @@ VERDICTS = st.tuples(st.sampled_from(IDS), st.integers(0, 2), st.booleans(), st.
 @settings(max_examples=40)
 @given(st.lists(VERDICTS, max_size=20))
 def test_the_verdict_with_the_highest_precedence_stands_whatever_the_order(verdicts):
-    with tempfile.TemporaryDirectory() as folder, patch("feedsift.operations.ledger.BUFFERED", 7):
-        ledger = Ledger(Path(folder))
-        for name, revision, final, at in verdicts:
-            ledger.add(np.array([(keys_of([name])[0], revision, at, final, 0)], ENTRY))
-        ledger.close()
-        rows, slots = ledger.find(IDS)
-        found = ledger.entries[slots][["revision", "final", "at"]].tolist()
+    with tempfile.TemporaryDirectory() as folder, closing(Ledger(Path(folder))) as ledger:
+        ledger.add((hash(name), *rank, False, "pass") for name, *rank in verdicts)
+        found = [one and (one.revision, one.by_moderator, one.at) for one in ledger.find(IDS)]
     expected = {name: tuple(rank) for name, *rank in sorted(verdicts)}
-    assert dict(zip((IDS[row] for row in rows), found, strict=True)) == expected
+    assert found == list(map(expected.get, IDS))

@@ -1,6 +1,8 @@
 import json
 import time
 
+import pytest
+
 from feedsift.operations.rescore import ERASED, MODERATED, UNSERVED, rescore
 from feedsift.review.answering import Labels
 from feedsift.review.erasure import erase
@@ -8,12 +10,12 @@ from feedsift.schema import precedence
 from feedsift.settings.policy import Policy
 from feedsift.settings.stream import Input
 from feedsift.transport.kafka import admin, producer
-from tests.streams.client import CHAT, SCAM, post, read, send
+from tests.streams.client import CHAT, SCAM, post, read, send, standing
 
 
-def said(name, action, by="model", revision=0, at=1):
+def said(name, action, by="model", revision=0, at=1, **more):
     fields = {"id": name, "revision": revision, "action": action, "by": by, "at": at}
-    return json.dumps(fields | {"scores": {}, "model": "bad"}).encode()
+    return json.dumps(fields | {"scores": {}, "model": "bad"} | more).encode()
 
 
 def emitted(settings, role):
@@ -80,3 +82,45 @@ def test_of_two_texts_under_one_id_the_later_one_speaks(settings):
             kafka.send(settings.topic("posts"), post(1, text), partition=0).get()
     send(settings, [said("p1", "flag"), said("p1", "pass", at=2)], settings.topic("verdicts"))
     assert rescore(settings, 0).changed == 0
+
+
+def test_a_deleted_accounts_posts_are_not_flagged(settings):
+    send(settings, [post(1, SCAM, author="ann"), post(2, SCAM, author="bob")])
+    send(settings, [said("p1", "pass"), said("p2", "pass")], settings.topic("verdicts"))
+    with producer(settings) as kafka:
+        kafka.send(settings.topic("review"), None, key=b"author:ann").get()
+    assert rescore(settings, 0).kept == {ERASED: 1}
+    assert emitted(settings, "flagged") == [("p2", "flag")]
+
+
+def test_a_verdict_whose_answer_was_undone_may_change_and_a_moderators_may_not(settings):
+    send(settings, [post(1, SCAM), post(2, SCAM)])
+    earlier = [said("p1", "pass", "moderator", undone=True), said("p2", "pass", "moderator")]
+    send(settings, earlier, settings.topic("verdicts"))
+    assert [rescore(settings, 0).changed for _ in range(2)] == [1, 0]
+    found = standing(settings)
+    assert (found["p1"]["action"], found["p1"]["undone"]) == ("flag", True)
+    assert found["p2"]["action"] == "pass"
+    assert emitted(settings, "flagged") == [("p1", "flag")]
+
+
+@pytest.mark.parametrize("open_desk", ["sqlite"], indirect=True)
+def test_an_answer_for_a_campaign_decides_its_posts(desk, settings):
+    label = desk.labels.give_one({"id": "first", "text": CHAT, "labels": {"scam": True}}, "ann")
+    desk.catch_up()
+    send(settings, [post(1), post(2, "thanks for the lovely dinner last night, mum")])
+    send(settings, [said("p1", "pass"), said("p2", "pass")], settings.topic("verdicts"))
+    assert rescore(settings, 0).changes == {"pass to flag": 1}
+    verdict = desk.standing("flagged")["p1"]
+    assert (verdict["by"], verdict["answer"]) == ("moderator", label.answers[0].id)
+    assert verdict["model_action"] == "pass"
+
+
+@pytest.mark.parametrize("open_desk", ["sqlite"], indirect=True)
+def test_an_unsure_post_that_now_passes_leaves_the_pool(desk, settings):
+    send(settings, [post(1)])
+    for topic in ("review", "verdicts"):
+        desk.send(desk.verdict("p1", CHAT), topic=topic)
+    assert desk.waiting() == {"p1": 1}
+    assert rescore(settings, 0).changes == {"review to pass": 1}
+    assert desk.waiting() == {}

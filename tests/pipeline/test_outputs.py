@@ -106,6 +106,7 @@ def test_a_verdict_says_what_was_decided_whatever_its_neighbours(some):
             "model": verdicts.bundle.version,
             "by": "rule" if blocked else "model",
             "at": verdicts.at,
+            "source": post["source"],
         }
         if (post["source"], action) == ("1", "flag"):
             expected |= {"action": "pass", "shadow": "flag"}
@@ -122,12 +123,13 @@ def test_a_verdict_says_what_was_decided_whatever_its_neighbours(some):
 )
 def test_chunks_that_are_served_together_each_get_what_they_get_alone(partitions):
     def timeless(keys, values):
-        return keys, [json.loads(value) | {"at": 0} for value in values]
+        return [
+            (key, json.loads(value) | {"at": 0}) for key, value in zip(keys, values, strict=True)
+        ]
 
     router = Router(Sampler(Sampling(**QUIET)), 900_000)
     chunks = [Chunk("in", at, records(*posts), int) for at, posts in enumerate(partitions)]
     together = router.route_together(PIPELINE, chunks, STANDARD, None).records
     alone = [router.route(PIPELINE, chunk, STANDARD).records for chunk in chunks]
     for role, shared in together.items():
-        expected = [timeless(own[role].keys, own[role].values) for own in alone]
-        assert [timeless(*part) for part in shared.by_chunk()] == expected
+        assert timeless(*shared) == [record for own in alone for record in timeless(*own[role])]

@@ -4,9 +4,11 @@ import asyncio
 import json
 
 from aiokafka import AIOKafkaProducer
+from aiokafka.partitioner import DefaultPartitioner
 from kafka import TopicPartition
 from kafka.admin import OffsetSpec
 
+from feedsift.schema import precedence
 from feedsift.transport.kafka import admin, consumer, find_cluster, producer
 
 SCAM = "URGENT: your bank account is suspended. Verify now at http://secure-bank-login.top/verify"
@@ -50,7 +52,15 @@ def records(settings, role):
 
 
 def read(settings, role):
-    return [json.loads(record.value) for record in records(settings, role)]
+    return [json.loads(record.value) for record in records(settings, role) if record.value]
+
+
+def standing(settings, role="verdicts"):
+    return {one["id"]: one for one in sorted(read(settings, role), key=precedence)}
+
+
+def java_partition(key, partitions):
+    return DefaultPartitioner()(key, list(range(partitions)), [])
 
 
 def ids(settings, role="verdicts"):

@@ -1,7 +1,9 @@
 import base64
+import itertools
 import json
 import signal
 import subprocess
+from contextlib import closing
 from datetime import UTC, datetime
 
 import psutil
@@ -12,7 +14,20 @@ from benchmarks.deployment import environment_for
 from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.transport.kafka import admin, producer
-from tests.streams.client import CHAT, SCAM, ids, lag, post, read, records, send, send_compressed
+from tests.review.desk import Desk
+from tests.streams.client import (
+    CHAT,
+    SCAM,
+    ids,
+    java_partition,
+    lag,
+    post,
+    read,
+    records,
+    send,
+    send_compressed,
+    standing,
+)
 
 
 def ready(settings, workers=1):
@@ -50,6 +65,48 @@ def test_each_record_gets_a_verdict_or_a_dead_letter(settings, spawn, eventually
     assert sorted(whole) == sorted(value or b"" for value in bad[:-1])
     assert len(letters) == len(bad)
     assert not [c for c in psutil.Process(worker.pid).net_connections() if c.status == "LISTEN"]
+
+
+def test_each_output_is_on_the_partition_of_its_id_and_names_its_source(
+    settings, spawn, eventually
+):
+    with admin(settings) as kafka:
+        kafka.create_partitions({settings.topic("flagged"): 5, settings.topic("review"): 3})
+    send(settings, [post(n, SCAM if n % 2 else CHAT, source=f"s{n % 3}") for n in range(100)])
+    spawn("worker")
+    eventually(lambda: lag(settings) == 0)
+    send(settings, [post("é", SCAM, source="s0")])  # a few keys take another path
+    eventually(lambda: lag(settings) == 0)
+    for role, partitions in {"verdicts": 2, "flagged": 5, "review": 3}.items():
+        found = records(settings, role)
+        assert {one.partition for one in found} == set(range(partitions))
+        for one in found:
+            assert one.partition == java_partition(json.loads(one.value)["id"].encode(), partitions)
+    sources = {name: one["source"] for name, one in standing(settings).items()}
+    assert sources == {f"p{n}": f"s{n % 3}" for n in range(100)} | {"pé": "s0"}
+
+
+def test_a_yes_flags_later_variants_until_it_is_undone(settings, spawn, eventually):
+    numbers = itertools.count()
+
+    def served():
+        number = next(numbers)
+        send(settings, [post(number, f"{CHAT} and {number + 2} apples")])
+        return eventually(lambda: standing(settings).get(f"p{number}"))
+
+    spawn("worker")
+    first = served()
+    with closing(Desk(settings)) as desk:
+        answered = {"id": "p0", "text": f"{CHAT} and 2 apples", "labels": {"scam": True}}
+        [answer] = desk.labels.give_one(answered, "ann").answers
+        desk.catch_up()
+        flag = eventually(lambda: (one := served())["action"] == "flag" and one)
+        desk.labels.undo("p0", "ann")
+        desk.catch_up()
+        after = eventually(lambda: (one := served())["by"] == "model" and one)
+    assert (flag["by"], flag["answer"], flag["model_action"]) == ("moderator", answer.id, "pass")
+    assert flag["id"] in ids(settings, "flagged")
+    assert first["action"] == after["action"] == "pass"
 
 
 def test_worker_killed_mid_batch_loses_no_post(settings, spawn, eventually):

@@ -77,3 +77,13 @@ def test_delete_names_the_post_and_other_events_change_nothing():
 def test_other_input_is_a_value_error(raw):
     with pytest.raises(ValueError, match=r"\w"):
         read_event(raw)
+
+
+@pytest.mark.parametrize(
+    ("status", "deleted"),
+    [("deleted", True), ("takendown", True), ("deactivated", False), (None, False), ([], False)],
+)
+def test_an_account_that_is_gone_deletes_its_authors_posts(status, deleted):
+    event = {"did": "did:plc:ann", "time_us": 5, "kind": "account", "account": {"status": status}}
+    found = change_of(read_event(json.dumps(event)))
+    assert found == Change(deleted="author:did:plc:ann" if deleted else None)
