@@ -34,6 +34,14 @@ class System:
         command = [sys.executable, "-m", "feedsift", *map(str, arguments)]
         return self.guard.popen(command, env=environment_for(self.settings), **options)
 
+    def complaint(self, *arguments):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        command = self.run(*arguments, text=True, **pipes)
+        errors = command.communicate("hello")[1]
+        assert command.returncode == 1
+        assert "Traceback" not in errors
+        return errors
+
     def is_ready(self):
         with suppress(Unavailable):
             run = asked_for(self.settings)
@@ -63,7 +71,7 @@ def running_system(folder, brokers):
 
 @contextmanager
 def running_up(home, log, **servers):
-    """With no `servers` named, `up` runs its own."""
+    """`up` runs its own of the servers that are not named."""
     console, kannel = free_ports(2)
     settings = Settings(
         home=home,

@@ -1,14 +1,13 @@
 """The whole home of `feedsift up`, Kafka's data included, on a small disk that fills up."""
 
-import shutil
 import subprocess
 import time
-from contextlib import suppress
 
 import pytest
 
 from benchmarks.deployment import environment_for
 from feedsift.settings import Settings
+from tests.faults.disks import NO_DISK, fill, small_disk
 from tests.faults.system import running_up
 from tests.faults.traffic import Traffic
 
@@ -17,12 +16,11 @@ CAUSE = "is full or nearly so"
 
 
 @pytest.fixture(scope="module")
-def disk(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("disk")
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=256m", "tmpfs", folder]).returncode:
-        pytest.skip("needs the right to mount a tmpfs")
-    yield folder
-    subprocess.run(["umount", "--lazy", folder], check=True)
+def disk():
+    with small_disk() as folder:
+        if not folder.is_mount():
+            pytest.skip(NO_DISK)
+        yield folder
 
 
 @pytest.fixture(scope="module")
@@ -36,21 +34,6 @@ def traffic(disk, log):
         traffic = Traffic(system)
         with traffic.watching():
             yield traffic
-
-
-def fill(path, leaving):
-    with path.open("ab", buffering=0) as file, suppress(OSError):
-        while shutil.disk_usage(path).free > leaving:
-            file.write(bytes(2**20))
-
-
-def complaint(system, *arguments):
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    command = system.run(*arguments, text=True, **pipes)
-    errors = command.communicate("hello")[1]
-    assert command.returncode == 1
-    assert "Traceback" not in errors
-    return errors
 
 
 @pytest.mark.parametrize(
@@ -69,7 +52,7 @@ def test_nothing_is_lost_the_cause_is_named_and_room_is_all_it_takes(
             time.sleep(8)
             eventually(refused)
             for command in ("send", "status"):
-                assert CAUSE in complaint(system, command)
+                assert CAUSE in system.complaint(command)
         finally:
             (disk / "filler").unlink()
 

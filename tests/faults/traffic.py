@@ -4,13 +4,16 @@ import json
 import threading
 import time
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 
 import httpx
 from kafka.errors import KafkaError
+from sqlalchemy import select
 
 from feedsift.errors import Unavailable
+from feedsift.review.store import Store
+from feedsift.review.tables import posts
 from feedsift.transport.kafka import consumer, producer
 from tests.faults.system import SECRET
 from tests.streams.client import CHAT, SCAM, post
@@ -22,7 +25,7 @@ class Traffic:
         self.posts = set()  # ids that Kafka or the connector acknowledged
         self.odd = set()  # the places of records that may get a dead letter instead
         self.aborted = set()
-        self.labels = set()
+        self.labels, self.decided = set(), set()
         self.answers = Counter()
         self.dead, self.flags, self.on_flagged = set(), set(), set()
         self.numbers = count()
@@ -87,7 +90,10 @@ class Traffic:
             self.dead.add(f"{value['topic']}:{value['partition']}:{value['offset']}")
         elif role == "flagged":
             self.on_flagged.add(value["id"])
-        elif value["by"] != "moderator":
+        elif value["by"] == "moderator":
+            if value["action"] == "flag":
+                self.decided.add(value["id"])
+        else:
             self.answers[value["id"]] += 1
             if value["action"] == "flag":
                 self.flags.add(value["id"])
@@ -102,6 +108,12 @@ class Traffic:
                 return found
             query["before"] = page["before"]
 
+    def stored_flags(self):
+        with closing(Store(self.settings)) as store, store.reading() as db:
+            return set(
+                map(bytes.decode, db.execute(select(posts.c.id).where(posts.c.flagged)).scalars())
+            )
+
     def owed(self):
         """What was acknowledged and has not come through, by kind."""
         answered = set(self.answers)
@@ -109,12 +121,17 @@ class Traffic:
             "verdicts": self.posts - answered,
             "verdicts or dead letters": self.odd - answered - self.dead,
             "on flagged": self.flags - self.on_flagged,
+            "verdicts for labels": self.labels - self.decided,
             "silence for aborted posts": self.aborted & answered,
         }
         try:
             owed["labels"] = self.labels - self.stored_labels()
         except httpx.HTTPError as error:
             owed["labels"] = {str(error)}
+        try:
+            owed["in the store"] = set(self.on_flagged) - self.stored_flags()
+        except Unavailable as error:
+            owed["in the store"] = {str(error)}
         return {kind: sorted(names)[:5] for kind, names in owed.items() if names}
 
     def repeats(self):
