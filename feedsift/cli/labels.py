@@ -126,7 +126,9 @@ def history(
     answers = [(one, answer) for one in found for answer in reversed(one.answers)]
     answers = [(one, answer) for one, answer in answers if moderator in (None, answer.by)][:limit]
     if as_json:
-        return print_json({"id": one.id, **msgspec.to_builtins(said)} for one, said in answers)
+        return print_json(
+            msgspec.to_builtins(said) | {"id": one.id, "answer": said.id} for one, said in answers
+        )
     rows = [
         (
             one.id,

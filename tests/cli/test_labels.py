@@ -78,4 +78,5 @@ def test_an_answer_for_one_post_leaves_its_campaign_and_keeps_its_note(desk, par
     run(desk.settings, "give", "scam=no", "--id", "a", "--only-post", "--note", "quotes the scam")
     assert desk.actions() == {"a": "pass", "b": "flag"}
     answer = json.loads(run(desk.settings, "history", "a", "--json"))
-    assert (answer["scope"], answer["note"]) == ("post", "quotes the scam")
+    assert (answer["id"], answer["scope"], answer["note"]) == ("a", "post", "quotes the scam")
+    assert answer["answer"] == desk.standing()["a"]["answer"]
