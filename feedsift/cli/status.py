@@ -108,5 +108,5 @@ def _figures(found: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
     if pool := found["pool"]:
         size = f"{pool['posts']:,} posts in {pool['campaigns']:,} campaigns"
         yield "Pool", f"{size}; the oldest has waited {pool['oldest_seconds']:,.0f} s"
-        behind = f", {pool['lag']:,} records behind" if pool["lag"] else ""
+        behind = f"; records to take in: {pool['lag']:,}" if pool["lag"] else ""
         yield "Store", f"{pool['store_bytes'] / 1e6:,.0f} MB{behind}"

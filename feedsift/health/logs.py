@@ -24,7 +24,7 @@ class _Json(logging.Formatter):
             "level": record.levelname.lower(),
             "part": self._part,
             "logger": record.name,
-            "message": record.getMessage(),
+            "message": record.getMessage().rstrip(),
         }
         if record.exc_info and (error := record.exc_info[1]):
             # Only our own errors are known to quote neither a post nor a secret.

@@ -10,6 +10,7 @@ from feedsift.stack.guard import Guard
 from feedsift.stack.ports import LOOPBACK, free_port, is_free
 
 PYTHON = (sys.executable, "-P", "-m")
+_SAID_BY_UP = "ignore:::feedsift.settings.learning"  # its warnings about retired settings
 
 
 def wanted_parts(settings: Settings) -> list[str]:
@@ -52,6 +53,7 @@ def part_children(settings: Settings, guard: Guard, port: int) -> list[Child]:
     """The parts read the same variables and settings file as `up` did."""
     shared = {**os.environ, "FEEDSIFT_HOME": str(settings.home), "PYTHONUNBUFFERED": "1"}
     shared["FEEDSIFT_CONSOLE__PORT"] = str(port)
+    shared["PYTHONWARNINGS"] = f"{shared.get('PYTHONWARNINGS', '')},{_SAID_BY_UP}"
     names = wanted_parts(settings)
     children = []
     for index, name in enumerate(names):

@@ -49,3 +49,14 @@ def test_the_kernel_compiler_runs_to_its_end(tmp_path):
         compiler.start()
         compiler.wait()
     assert compiler.status == 0, compiler.failure()
+
+
+def test_a_part_does_not_repeat_up_s_warning_about_a_retired_setting(tmp_path, monkeypatch):
+    monkeypatch.setenv("FEEDSIFT_LEARNING__CAMPAIGN_SIZE", "50")
+    monkeypatch.setattr(parts, "wanted_parts", lambda _: ["status"])
+    with Guard() as guard:
+        [part] = parts.part_children(Settings(home=tmp_path), guard, 80)
+        part.start()
+        part.wait()
+    assert "nothing is running" in part.log.read_text()
+    assert "campaign_size" not in part.log.read_text()
