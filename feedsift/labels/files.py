@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from feedsift.labels.records import Label
+from feedsift.labels.records import Answer, Label
 from feedsift.labels.submissions import PROVENANCE
 
 _POST_FIELDS = ("id", "text", "context", "source", "author", "created_at", "revision")
@@ -21,7 +21,7 @@ def iso_time(at: int) -> str:
 def exported(label: Label) -> dict[str, Any]:
     """A labelled post, with its answers if they say more than who gave it and when."""
     row = {**label.labelled_post(), "labelled_by": label.by, "labelled_at": iso_time(label.at)}
-    if len(label.answers) > 1 or label.answers[0].note or label.answers[0].scope == "post":
+    if label.answers != (Answer(label.labels, label.by, label.at).with_id(),):
         row["answers"] = list(map(msgspec.to_builtins, label.answers))
     return row
 

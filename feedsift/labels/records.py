@@ -31,10 +31,14 @@ class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
     def stands(self) -> bool:
         return self.undone_at is None
 
+    @property
+    def fingerprint(self) -> str:
+        said = (f"{name}={value}" for name, value in sorted(self.labels.items()))
+        return in_hex(digest(self.by, str(self.at), *said))
+
     def with_id(self) -> Self:
         """One that came without an id gets the same one whenever it is read."""
-        said = (f"{name}={value}" for name, value in sorted(self.labels.items()))
-        return self if self.id else replace(self, id=in_hex(digest(self.by, str(self.at), *said)))
+        return self if self.id else replace(self, id=self.fingerprint)
 
 
 class Sampled(Struct, frozen=True):
@@ -119,12 +123,12 @@ class Label(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def merged(self, others: Iterable[Answer]) -> Self:
         """With these answers as well. One that either side has undone stays undone."""
-        answers = {answer.id: answer for answer in self.answers}
-        answers |= {
-            one.id: one
-            for one in others
-            if answers.get(one.id, one).stands or one.id not in answers
-        }
+        answers: dict[str, Answer] = {}
+        for answer in (*self.answers, *others):
+            known = answers.setdefault(answer.fingerprint, answer)  # a file may not give ids
+            if known.stands:
+                undone = {"undone_by": answer.undone_by, "undone_at": answer.undone_at}
+                answers[answer.fingerprint] = replace(known, **undone)
         return replace(self, answers=tuple(sorted(answers.values(), key=lambda one: one.at)))
 
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from secrets import token_hex
 from typing import Annotated, Any
 
 import msgspec
@@ -160,7 +159,7 @@ def answered(label: Label, one: Submission, by: str, settles: bool) -> Label:
         answers = label.merged(history).answers
     else:
         name, answers = one.history[-1].by if one.history else by, label.answers
-        new = Answer(one.labels, name, at, given.id or token_hex(8), given.scope, given.note)
+        new = Answer(one.labels, name, at, given.id or "", given.scope, given.note).with_id()
         if answers and not given.id and replace(answers[-1], at=at, id=new.id) == new:
             answers, new = answers[:-1], replace(new, id=answers[-1].id)
         answers = (*answers, new)

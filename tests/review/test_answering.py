@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from feedsift.errors import FeedsiftError
+from feedsift.labels.files import exported
 from feedsift.review.answering import Conflict, Labels
 from feedsift.review.label_index import LabelIndex
 
@@ -70,6 +71,13 @@ def test_answers_about_an_earlier_text_lapse_and_an_import_overwrites_none(label
     assert labels.give_one(edit, "bob").labels == {"scam": True}
     with pytest.raises(FeedsiftError, match="another text"):
         labels.give_one(post(scam=False), "ann")
+
+
+def test_importing_an_export_neither_repeats_an_answer_nor_brings_one_back(labels):
+    row = exported(labels.give_one(post(scam=True), "ann"))
+    assert len(labels.restore([row], "bob")[0].answers) == 1
+    labels.undo("a", "ann")
+    assert labels.restore([row], "bob")[0].labels == {}
 
 
 def test_history_pages_and_one_moderators_answers_can_all_be_undone(labels):
