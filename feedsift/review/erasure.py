@@ -17,6 +17,7 @@ from feedsift.review.label_index import ALL_LABELS, labels_by_id, read_labels
 from feedsift.review.posts import ALL_POSTS, DELETED, delete_posts, in_steps, read_posts
 from feedsift.review.services import Connected, Services
 from feedsift.review.tables import labels, posts
+from feedsift.schema import DELETED_AUTHOR
 from feedsift.settings import Settings
 from feedsift.times import now_ms
 from feedsift.transport.control import encode
@@ -157,7 +158,8 @@ def _remove_posts(services: Services, ids: Sequence[str]) -> dict[str, int]:
     for step in in_steps(name.encode(errors="replace") for name in ids):
         with services.store.writing() as db:
             gone = delete_posts(db, posts.c.id.in_(step) & (posts.c.verdicts != DELETED))
-        services.broker.publish("review", step, [None] * len(step))
+        keys = [name for name in step if not name.startswith(DELETED_AUTHOR.encode())]
+        services.broker.publish("review", keys, [None] * len(keys))
         for place in gone:
             counts["pool"] += place.lane is not None
             counts["flagged"] += place.flagged

@@ -4,11 +4,11 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from feedsift.errors import FeedsiftError
+from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.labels.erased import read_erased
 from feedsift.registry.versions import read_state
 from feedsift.registry.watch_feed import WatchWriter
@@ -21,6 +21,7 @@ from feedsift.review.services import STORE_DETAIL, Services
 from feedsift.review.settling import Settling
 from feedsift.review.standing import Rulebook
 from feedsift.review.store import set_counters
+from feedsift.review.upgrade import drop_pool_in_redis
 from feedsift.settings import Settings
 from feedsift.times import now_ms
 from feedsift.transport.leader import LeaderLock
@@ -71,6 +72,9 @@ def run_feeder(settings: Settings, host: Host) -> None:
 class Feeder:
     def __init__(self, services: Services, watch: WatchWriter, host: Host) -> None:
         self._services, self._host, self._limits = services, host, services.settings.learning
+        with suppress(Unavailable):
+            if drop_pool_in_redis(watch, services.settings):
+                watch.purge()
         self._projection = Projection(services)
         host.details[STORE_DETAIL] = services.describe_store()
         self._settling, self._intake = Settling(self._projection, watch), Intake(self._projection)

@@ -20,18 +20,20 @@ Ends = Mapping[TopicRole, Offsets]
 
 class Intake:
     def __init__(self, projection: Projection) -> None:
-        self.newest_at = 0  # of the records that were last taken in
+        self.newest_at = 0  # up to when the store is current
         self._projection, self._broker = projection, projection.services.broker
         self._keep_ms = projection.services.settings.learning.keep_ms
         self._topic_ids: dict[TopicRole, str] = {}
         self._positions: dict[TopicRole, Offsets] = {}
 
     def lag(self, ends: Ends) -> int:
-        return sum(
+        lag = sum(
             ends[role][partition] - position
             for role in ROLES
             for partition, position in self._behind(role, ends[role]).items()
         )
+        self.newest_at = self.newest_at if lag else now_ms()
+        return lag
 
     def has_reached(self, ends: Ends) -> bool:
         positions = self._positions

@@ -73,6 +73,15 @@ def test_wiped_redis_gets_the_watch_table_again(desk, parcel):
     assert desk.actions() == {"a": "flag", "b": "flag"}
 
 
+def test_posts_that_a_release_kept_in_redis_are_removed(desk):
+    earlier = ["pool:posts", "flagged:words", "labels:records", "spilled", "feeder:positions"]
+    keys = list(map(desk.settings.key, [*earlier, "models:pointer"]))
+    with connect_redis(desk.settings) as redis:
+        redis.mset(dict.fromkeys(keys, "x"))
+        desk.catch_up()
+        assert redis.mget(keys) == [None] * len(earlier) + [b"x"]
+
+
 def test_full_store_drops_settled_posts_then_pauses_and_skips_no_flag(open_desk, parcel):
     desk = open_desk(store_gb=1e-4)
     desk.post(*((f"a{n}", parcel(n, score=0.9)) for n in range(200)))

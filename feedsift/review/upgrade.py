@@ -1,0 +1,21 @@
+"""Removes the posts that feedsift 0.1 kept in Redis, where an erasure would not reach them."""
+
+from feedsift.settings import Settings
+from feedsift.transport.redis import RedisConnection
+
+# The last of these marks the others, so that a Redis without them is not scanned.
+_KEYS = (
+    *("pool:*", "flagged:*", "settled:*", "reservoir:*", "labels:*", "floors:*"),
+    *("spilled", "sweeps", "feeder:*"),
+)
+
+
+def drop_pool_in_redis(connection: RedisConnection, settings: Settings) -> bool:
+    """False if there was none."""
+    with connection.connected() as redis:
+        if not redis.exists(settings.key("feeder", "positions")):
+            return False
+        for pattern in _KEYS:
+            for key in redis.scan_iter(settings.key(pattern), count=10_000):
+                redis.unlink(key)
+    return True
