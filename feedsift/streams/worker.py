@@ -5,10 +5,7 @@ what scoring does, and commits the offsets of records whose outputs failed.
 """
 
 import asyncio
-import ctypes
-import gc
 import logging
-import platform
 import time
 from collections.abc import AsyncIterable, Coroutine, Iterator
 from contextlib import AsyncExitStack
@@ -23,6 +20,7 @@ from faust.app.base import BootStrategy
 
 from feedsift.errors import Unavailable
 from feedsift.health.counts import DETAIL
+from feedsift.health.memory import tune_memory
 from feedsift.health.presence import Presence
 from feedsift.pipeline.outputs import OUTPUTS, Chunk, Outputs, Records, Router
 from feedsift.pipeline.sampling import Sampler
@@ -86,7 +84,7 @@ class Worker:
                 for job in (self._feed(fetches), self._commit(), self._report()):
                     stack.callback(self._start(job).cancel)
                 rows_by_partition([b""], 1)  # loads its compiled code
-                _tune_memory()
+                tune_memory()
                 stopped: asyncio.Future[Any] = asyncio.ensure_future(stop.wait())
                 await asyncio.wait([stopped, self._failed], return_when="FIRST_COMPLETED")
                 self._presence.ready = False
@@ -191,12 +189,3 @@ def _batches(parts: list[Fetched]) -> Iterator[tuple[list[Chunk], bool]]:
             chunks.append(part.chunk)
             size += len(part.chunk.values)
         yield chunks, late
-
-
-def _tune_memory() -> None:
-    """Else glibc maps each batch's large buffers anew, and collections visit all that is loaded."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 64 * 2**20)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 16 * 2**20)
-    gc.freeze()

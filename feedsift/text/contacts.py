@@ -11,7 +11,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from string import ascii_lowercase, digits
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from feedsift.text import scan
 from feedsift.text.hosts import endings, owner_of
@@ -30,7 +32,7 @@ _NAMED: dict[int, Kind] = {
 }
 
 
-class Contact(NamedTuple):
+class Contact(Struct, frozen=True, gc=False):
     """`name` is the owner: the registered domain, or the tenant on a shortener or shared host.
 
     A "number" is an amount, a code or a reference: no contact, unless a rule must be sure.
@@ -42,7 +44,7 @@ class Contact(NamedTuple):
     is_link: bool = False  # it has a scheme, `www.` or a path, and is written with no disguise
 
 
-class Reading(NamedTuple):
+class Reading(Struct, gc=False):
     prose: str  # as `undisguise` gives it, with each link cut down to its host
     contacts: list[Contact]
     paths: list[str]

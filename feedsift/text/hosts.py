@@ -75,4 +75,4 @@ def owner_of(host: str) -> tuple[str, int]:
         depth = tenants.get(".".join(labels[at:]))
         if depth is not None:
             return host, depth
-    return _suffixes().privatesuffix(host) or host, 0
+    return (len(labels) > 2 and _suffixes().privatesuffix(host)) or host, 0

@@ -8,6 +8,7 @@ from contextlib import closing
 from functools import partial
 
 from feedsift.errors import FeedsiftError
+from feedsift.health.memory import tune_memory
 from feedsift.health.presence import Presence
 from feedsift.models.bundle import Bundle, load_bundle
 from feedsift.pipeline.step import Pipeline
@@ -116,6 +117,7 @@ def run_trainer(settings: Settings, stop: threading.Event) -> None:
         feeder.add_done_callback(lambda _: changed.set())
         try:
             _warm_up(settings)
+            tune_memory()
             _train(trainer, presence, lock, stop, changed)
         finally:
             stop.set()
