@@ -13,7 +13,7 @@ from benchmarks.nudged import starter
 from feedsift.registry.versions import Coverage
 from feedsift.settings.policy import DEFAULT_THRESHOLDS, Policy
 from feedsift.settings.trainer import Trainer
-from feedsift.text.campaigns import campaign_of
+from feedsift.text.campaigns import campaigns_of
 from feedsift.training import proposals
 from feedsift.training.anchors import built_in, choose_anchors
 from feedsift.training.examples import Example
@@ -26,14 +26,14 @@ CAMPAIGN = MISSED[0]
 
 def answered(texts, answer=True, first=0, by="ana", detector="scam"):
     return [
-        Example(text, None, {detector: answer}, campaign_of(text), offset, by)
+        Example(text, None, {detector: answer}, *campaigns_of([text]), offset, by)
         for offset, text in enumerate(texts, first)
     ]
 
 
 def inputs(examples, sample=(), after=None, policy=None):
     base = starter().fast
-    anchors = choose_anchors([Example(text, campaign=campaign_of(text)) for text in sample])
+    anchors = choose_anchors([Example(text, campaign=campaigns_of([text])[0]) for text in sample])
     live, learnt = (after.model, after.labels) if after else (base, Coverage())
     return RefitInputs(base, live, learnt, examples, anchors, policy or Policy(), Trainer())
 

@@ -19,8 +19,9 @@ from feedsift.review.erasure import erase
 from feedsift.review.pool import Pool
 from feedsift.training.anchors import built_in
 from feedsift.training.trainer import run_trainer
-from feedsift.transport.kafka import consumer, producer
+from feedsift.transport.kafka import admin, consumer, producer
 from feedsift.transport.redis import connect_redis
+from feedsift.transport.topics import ensure_topics
 
 
 @pytest.fixture
@@ -69,7 +70,7 @@ def learnt(registry):
 
 
 def test_a_missed_campaign_comes_first_is_labelled_and_is_then_flagged(
-    settings, environment, spawn, eventually
+    settings, environment, labels, spawn, eventually
 ):
     def send(name, texts):
         with producer(settings) as writer:
@@ -80,9 +81,7 @@ def test_a_missed_campaign_comes_first_is_labelled_and_is_then_flagged(
     def verdicts(name, count):
         for records in reader.poll(200).values():
             heard.extend(json.loads(record.value) for record in records)
-        own = {
-            one["id"]: one for one in heard if one["id"].startswith(name) and one["by"] == "model"
-        }
+        own = {one["id"]: one for one in reversed(heard) if one["id"].startswith(name)}
         return list(own.values()) if len(own) == count else None
 
     heard, everything = [], {"FEEDSIFT_SAMPLING__RATE": "1"}
@@ -99,8 +98,8 @@ def test_a_missed_campaign_comes_first_is_labelled_and_is_then_flagged(
         first_trainer.kill()
         spawn("trainer")
         (leased,) = pool.lease("ana")
-        pool.labels.give_one({**leased.verdict["post"], "labels": {"scam": True}}, "ana")
-        say(pool.labels, "more", variants(MISSED[0], 4, seed=1))
+        labels.give_one({**leased.verdict["post"], "labels": {"scam": True}}, "ana")
+        say(labels, "more", variants(MISSED[0], 4, seed=1))
         eventually(lambda: (model := read_pointer(settings).model) and model.labels.count == 5)
         version = read_pointer(settings).model.version
         eventually(
@@ -113,6 +112,7 @@ def test_a_missed_campaign_comes_first_is_labelled_and_is_then_flagged(
             eventually(lambda n=n, c=c: verdicts(n, c)) for n, c in (("late", 40), ("talk", 100))
         )
     assert {(verdict["action"], verdict["model"]) for verdict in late} == {("flag", version)}
+    assert min(verdict["scores"]["scam"] for verdict in late) > 0.8
     assert not any(verdict["action"] == "flag" for verdict in talk)
 
 
@@ -168,6 +168,22 @@ def test_a_refusal_is_recorded_blocks_nothing_and_can_be_overruled(
         assert learnt(registry) == 3
         registry.promote(refused.version)
         eventually(lambda: learnt(registry) == 503)
+
+
+def test_labels_on_a_topic_that_was_made_anew_are_judged_too(settings, registry, eventually):
+    honest = [post.text for post in built_in() if post.labels["scam"] is False]
+    with trainer(settings), Labels(settings) as labels:
+        say(labels, "fair", honest[500:1100], False)
+        eventually(lambda: learnt(registry) == 600)
+    with admin(settings) as kafka:
+        kafka.delete_topics([settings.topic("labels")])
+        eventually(lambda: settings.topic("labels") not in kafka.list_topics())
+    ensure_topics(settings)
+    with Labels(settings) as labels:
+        say(labels, "hostile", honest[:500], by="mallory")
+    with trainer(settings):
+        eventually(lambda: any(one.gate == "refused" for one in registry.state().versions))
+        assert learnt(registry) != 500
 
 
 def test_manual_promotion_waits_for_a_person_but_an_undo_does_not(

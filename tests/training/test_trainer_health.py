@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from feedsift.learning.sweeps import Sweeps
 
 from feedsift.health import probes
 from feedsift.health.presence import roster
+from feedsift.review.feeder import Feeder
 from feedsift.stack.ports import free_port
 from feedsift.training import trainer
 
@@ -14,6 +14,7 @@ from feedsift.training import trainer
 def test_healthz_fails_while_either_loop_is_stuck(settings, monkeypatch, eventually):
     settings = settings.model_copy(update={"metrics_port": free_port()})
     monkeypatch.setattr(trainer, "TURN_SECONDS", 0)
+    monkeypatch.setattr(trainer, "UPKEEP_SECONDS", 0.1)
     monkeypatch.setattr(probes, "DEAD_S", 0.5)
     stop, free = threading.Event(), threading.Event()
 
@@ -25,7 +26,7 @@ def test_healthz_fails_while_either_loop_is_stuck(settings, monkeypatch, eventua
         run = thread.submit(trainer.run_trainer, settings, stop)
         try:
             eventually(lambda: any(part.ready for part in roster(settings)))
-            for step in ((trainer.Trainer, "lead"), (Sweeps, "step")):
+            for step in ((trainer.Trainer, "lead"), (Feeder, "step")):
                 eventually(lambda: health() == 200)
                 with pytest.MonkeyPatch.context() as patch:
                     free.clear()
