@@ -23,12 +23,20 @@ from feedsift.transport.publisher import Publisher
 WORKER = ("feedsift", "worker")
 
 
-def feed_texts(data: Path, flag: float = 0.01, review: float = 0.03) -> list[str]:
-    """Real texts, mixed so that the starter flags and reviews these shares."""
+def feed_texts(
+    data: Path, flag: float = 0.01, review: float = 0.03, distinct: bool = False
+) -> list[str]:
+    """Real texts, mixed so that the starter flags and reviews these shares.
+
+    With `distinct`, each post that is not passed gets a link of its own, and so is a campaign.
+    """
     texts = corpus.texts(data)
+    if distinct:
+        texts += [f"{text} {corpus.OWN_LINK}" for text in texts]
     by_action: dict[str, list[str]] = {"flag": [], "review": [], "pass": []}
     for text, verdict in zip(texts, feedsift.load("starter").classify(texts), strict=True):
-        by_action[verdict["action"]].append(text)
+        if text.endswith(corpus.OWN_LINK) == (distinct and verdict["action"] != "pass"):
+            by_action[verdict["action"]].append(text)
     shares = {"flag": flag, "review": review, "pass": 1 - flag - review}
     draw = random.Random(0)
     return [
@@ -45,7 +53,7 @@ def fill(settings: Settings, texts: list[str], count: int, seed: int = 0) -> Non
             while some := list(islice(posts, 1000)):
                 keys = [post["id"].encode() for post in some]
                 values = list(map(msgspec.json.encode, some))
-                await publisher.publish(settings.topic("posts"), keys, values)
+                await publisher.publish("posts", keys, values)
 
     asyncio.run(write())
 

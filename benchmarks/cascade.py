@@ -45,7 +45,7 @@ def send(settings: Settings, posts: list[dict], rate: int) -> np.ndarray:
             time.sleep(max(0, began + start / rate - time.time()))
             batch = records[start : start + BATCH]
             sent[start : start + BATCH] = 1000 * time.time()
-            broker.publish("posts", [None] * len(batch), batch, lane=None)
+            broker.publish("posts", [None] * len(batch), batch)
     return sent
 
 

@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 DETECTORS = ("scam", "spam", "sarcasm")
+OWN_LINK = "s0000000.com"  # in a text, it becomes a domain that no other post has
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -34,8 +35,8 @@ def posts(pool: list[str], count: int, seed: int = 0) -> Iterator[dict]:
     draw = random.Random(seed)
     for number in range(count):
         yield {
-            "id": f"sms-{number}",
-            "text": draw.choice(pool),
+            "id": f"sms-{seed}-{number}" if seed else f"sms-{number}",
+            "text": draw.choice(pool).replace(OWN_LINK, f"s{seed}{number:06}.com"),
             "source": "sms",
             "author": f"+1555{draw.randrange(10**7):07}",
             "created_at": "2027-01-02T08:00:00Z",

@@ -21,7 +21,7 @@ from feedsift.models.fast import FastModel
 from feedsift.models.labelled import validation_folds
 from feedsift.registry.versions import Coverage
 from feedsift.settings import Settings
-from feedsift.text.campaigns import campaign_of
+from feedsift.text.campaigns import campaigns_of
 from feedsift.training.anchors import choose_anchors
 from feedsift.training.examples import Example
 from feedsift.training.proposals import RefitInputs, propose
@@ -77,7 +77,7 @@ class Data:
 
 @cache
 def example(text: str) -> Example:
-    return Example(text, campaign=campaign_of(text))
+    return Example(text, campaign=campaigns_of([text])[0])
 
 
 def learn(base: FastModel, answers: dict[str, bool], sample: Sequence[str]) -> FastModel:

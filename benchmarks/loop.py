@@ -79,7 +79,7 @@ class Traffic:
                     post = {"id": f"post-{number}", "text": text, "author": f"author-{number}"}
                     self.awaited[post["id"]] = time.time(), campaign
                     posts.append(json.dumps(post).encode())
-                broker.publish("posts", [None] * BATCH, posts, lane=None)
+                broker.publish("posts", [None] * BATCH, posts)
 
     def _listen(self) -> None:
         from confluent_kafka import Consumer
@@ -200,7 +200,7 @@ def missed_campaign(settings: Settings, data: Path) -> None:
         traffic.campaign, began = template, time.time()
         seconds = wait_for(is_first, "campaign at the top of the pool")
         before = np.mean([one.action == "flag" for one in traffic.since(began, template)])
-        _, after = teach(pool.labels, traffic, template, settings.topics.partitions)
+        _, after = teach(Labels(pool.services), traffic, template, settings.topics.partitions)
     print(f"a missed campaign, first in the pool after {seconds:.1f} s (target 60 s)")
     print(f"  flagged: {before:.0%} before, {after:.0%} after 5 labels (target 90 %)")
 

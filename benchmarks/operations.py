@@ -73,7 +73,7 @@ def has_metric(client: httpx.Client, line: str) -> bool:
 def serve(running: Deployment, client: httpx.Client, posts: int) -> None:
     broker, batch = Broker(running.settings), [*records(BATCH - 1), b"not a post"]
     for _ in range(posts // BATCH):
-        broker.publish("posts", [None] * BATCH, batch, lane=None)
+        broker.publish("posts", [None] * BATCH, batch)
     broker.close()
 
     def caught_up() -> bool:

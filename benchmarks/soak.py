@@ -30,7 +30,7 @@ async def send(settings: Settings, texts: list[str], rate: int) -> None:
             await asyncio.sleep(0.05)
             some = list(islice(posts, int((time.monotonic() - start) * rate) - sent))
             values = list(map(msgspec.json.encode, some))
-            await publisher.publish(settings.topic("posts"), [None] * len(some), values)
+            await publisher.publish("posts", [None] * len(some), values)
             sent += len(some)
 
 

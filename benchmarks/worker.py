@@ -48,7 +48,7 @@ async def _send(settings, publisher, texts, rate, count, start) -> None:
         await asyncio.sleep(TICK_S)
         some = list(islice(posts, int((time.monotonic() - start) * rate) - sent))
         keys = [post["id"].encode() for post in some]
-        await publisher.publish(settings.topic("posts"), keys, list(map(msgspec.json.encode, some)))
+        await publisher.publish("posts", keys, list(map(msgspec.json.encode, some)))
         sent += len(some)
 
 

@@ -19,9 +19,8 @@ async def main():
         while True:
             fetch = await intake.fetch()
             for chunk in (part.chunk for part in fetch.parts):
-                keys = [b"sms-000000"] * len(chunk.values)
-                topic = settings.topic("verdicts")
-                await publisher.publish(topic, keys, chunk.values, chunk.partition)
+                keys = [value[7:20] for value in chunk.values]  # about the id
+                await publisher.publish("verdicts", keys, chunk.values)
             fetch.delivered.set()
             await intake.commit()
 
