@@ -1,7 +1,4 @@
-"""The console as a process beside a trainer: classify, the pages, and moderators at work.
-
-Every store that a page reads is bounded, so full stores stand for any number of past posts.
-"""
+"""The console as a process beside a trainer: classify, the pages, and moderators at work."""
 
 import http.client
 import json
@@ -16,7 +13,6 @@ from hashlib import md5
 from itertools import cycle, islice
 
 import numpy as np
-from feedsift.learning.flagged import Flagged
 
 from benchmarks import corpus
 from benchmarks.browser import chromium
@@ -26,6 +22,8 @@ from feedsift.console.access.tokens import Tokens, admin_secret
 from feedsift.models.bundle import load_bundle
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.step import Pipeline
+from feedsift.review.answering import Labels
+from feedsift.review.lookup import Lookup
 from feedsift.review.pool import Pool
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
@@ -121,26 +119,26 @@ def campaigns(texts: list[str], count: int, kind: str) -> Iterator[list[dict]]:
         yield some
 
 
-def fill(settings: Settings, texts: list[str], pool_size: int) -> None:
+def fill(settings: Settings, texts: list[str], pooled: int, flagged: int) -> None:
     pipeline = Pipeline(load_bundle(settings.model, "cpu"), settings.policy)
     with Pool(settings) as pool:
-        flagged = Flagged(pool.services)
+        labels, lookup = Labels(pool.services), Lookup(pool.services)
         wanted = [
-            ("review", pool, pool_size, {"action": "review", "why": "unsure"}),
-            ("flagged", flagged, settings.learning.flagged_size, {"action": "flag"}),
+            ("review", pooled, {"action": "review", "why": "unsure"}),
+            ("flagged", flagged, {"action": "flag"}),
         ]
-        for topic, shelf, count, fields in wanted:
+        for topic, count, fields in wanted:
             for posts in campaigns(texts, count, topic):
                 batch = decode([json.dumps(post).encode() for post in posts], str)
                 values = pipeline.run(batch).encode(reasons=True, post=True, extras=cycle([fields]))
                 keys = [name.encode() for name in batch.ids]
-                pool.services.broker.publish(topic, keys, values, None)
-            while (stats := shelf.stats()).posts + sum(stats.dropped.values()) < count:
+                pool.services.broker.publish(topic, keys, values)
+            while pool.stats().lag or not lookup.cases(batch.ids[-1]):
                 time.sleep(1)
         for posts in campaigns(texts, 10_000, "label"):
-            pool.labels.restore([post | {"labels": {"spam": False}} for post in posts], "importer")
-        sizes = f"{pool.stats().posts:,} in the pool, {flagged.stats().posts:,} flagged"
-        print(f"With {sizes} and {pool.labels.count():,} labels:")
+            labels.restore([post | {"labels": {"spam": False}} for post in posts], "importer")
+        sizes = f"{pool.stats().posts:,} in the pool, {flagged:,} flagged"
+        print(f"With {sizes} and {labels.count():,} labels:")
 
 
 def time_pages(settings: Settings, url: str) -> None:
@@ -188,8 +186,8 @@ def moderate(settings: Settings, url: str, moderators: int = 20, each: int = 50)
     with ThreadPoolExecutor(moderators) as threads:
         given = Counter(name for answered in threads.map(work, secrets) for name in answered)
     rate = given.total() / (time.perf_counter() - start)
-    with Pool(settings) as pool:
-        lost = len(given.keys() - {label.id for label in pool.labels.current()})
+    with Labels(settings) as labels:
+        lost = sum(labels.get(name) is None for name in given)
     figure = f"{given.total() - len(given)} given twice, {lost} lost, {rate:.0f} answers/s"
     report(f"{moderators} moderators, {given.total():,} answers", figure, "none twice, none lost")
 
@@ -197,6 +195,7 @@ def moderate(settings: Settings, url: str, moderators: int = 20, each: int = 50)
 def main() -> None:
     parser = corpus.arguments(__doc__)
     parser.add_argument("--pool", type=int, default=100_000, help="posts; 0 times classify only")
+    parser.add_argument("--flagged", type=int, default=20_000, help="posts")
     options = parser.parse_args()
     texts = corpus.texts(options.data)
     with (
@@ -208,7 +207,7 @@ def main() -> None:
         time_classify(url, admin_secret(where.settings), texts)
         if options.pool:
             with part(where, guard, "trainer"):
-                fill(where.settings, texts, options.pool)
+                fill(where.settings, texts, options.pool, options.flagged)
                 time_pages(where.settings, url)
                 moderate(where.settings, url)
 

@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -15,7 +16,11 @@ from benchmarks.deployment import tenant
 from feedsift.console.access.tokens import admin_secret
 from feedsift.console.backend import open_backend
 from feedsift.console.server import Server, listen
-from feedsift.review.feeder import run_feeder
+from feedsift.pipeline.step import Pipeline
+from feedsift.review.corrections import Learnt
+from feedsift.review.feeder import Host, run_feeder
+from feedsift.review.posts import posts_by_id
+from feedsift.schema import precedence
 from feedsift.settings.console import Console
 
 PATIENCE_S = 30
@@ -56,20 +61,42 @@ class Running:
         """Have the feeder take these posts or texts as a worker's verdicts, the first on top."""
         self.start_feeder()
         verdicts = [self._verdict(post, rank, topic, fields) for rank, post in enumerate(posts)]
-        shelf = self.backend.pool if topic == "review" else self.backend.flagged
-        wanted = shelf.stats().posts + len(verdicts)
-        keys = [verdict["id"].encode() for verdict in verdicts]
+        ids = [verdict["id"] for verdict in verdicts]
+        keys = [name.encode() for name in ids]
         self.backend.intake.publish(topic, keys, [json.dumps(one).encode() for one in verdicts])
-        _wait_until(lambda: shelf.stats().posts >= wanted)
-        return [verdict["id"] for verdict in verdicts]
+        _wait_until(lambda: self._has_stored(verdicts))
+        return ids
+
+    def labels(self):
+        """Those with an answer that stands."""
+        return [label for label in self.backend.labels.history(limit=500).labels if label.standing]
+
+    def corrections(self):
+        """For each post that the feeder has given a verdict, the action that consumers keep."""
+        broker, found = self.backend.intake, []
+        for partition, end in broker.ends("verdicts").items():
+            positions = {partition: 0}
+            while positions[partition] < end:
+                records, positions = broker.read("verdicts", positions)
+                found += [json.loads(record.value) for record in records]
+        return {one["id"]: one["action"] for one in sorted(found, key=precedence)}
 
     def start_feeder(self):
         if self._feeder is None:
-            stop = threading.Event()
-            self._feeder = threading.Thread(target=run_feeder, args=(self.settings, stop))
+            model = Pipeline(self.backend.live.pipeline.bundle, self.settings.policy)
+            topic, stop = self.backend.pool.services.label_topic, threading.Event()
+            lock = SimpleNamespace(held=True, taken=False)
+            host = Host(lock, stop, lambda: Learnt(model, topic.end()), {})
+            self._feeder = threading.Thread(target=run_feeder, args=(self.settings, host))
             self._feeder.start()
             self._resources.callback(self._feeder.join)
             self._resources.callback(stop.set)
+
+    def _has_stored(self, verdicts):
+        with self.backend.pool.services.store.reading() as db:
+            stored = posts_by_id(db, [verdict["id"] for verdict in verdicts])
+        known = {(one.id, one.at) for post in stored.values() for one in post.history.verdicts}
+        return all((verdict["id"], verdict["at"]) in known for verdict in verdicts)
 
     def _verdict(self, post, rank, topic, fields):
         post = {"id": f"p{next(self._ids)}"} | ({"text": post} if isinstance(post, str) else post)

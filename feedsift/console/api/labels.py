@@ -1,6 +1,6 @@
 """Giving, listing, undoing and erasing labels. The token's name is who did it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 import msgspec
 from fastapi import Query, Request
@@ -15,13 +15,32 @@ from feedsift.console.api.views import StoredLabel, shown_label, shown_post
 from feedsift.console.backend import Backend, WithBackend
 from feedsift.console.masking import MASK
 from feedsift.errors import FeedsiftError, Unavailable
-from feedsift.labels.records import Label
+from feedsift.labels.records import Answer, Label, Scope
 from feedsift.review.answering import Conflict
 from feedsift.review.erasure import erase
 from feedsift.schema import LabelledPost
 
 router = router_for("moderator")
 admin_router = router_for()
+
+
+class NewAnswer(TypedDict, total=False):
+    """`id` makes a retry harmless. `seen` is the `last_answer` that the moderator was shown."""
+
+    id: str
+    scope: Scope
+    note: str
+    seen: str | None
+
+
+class AnsweredPost(LabelledPost):
+    answer: NotRequired[NewAnswer]
+
+
+class Conflicting(ItemError):
+    """A colleague has answered otherwise since `seen`. The error says who, and what."""
+
+    conflict: bool
 
 
 class Labelled(TypedDict):
@@ -32,7 +51,7 @@ class Labelled(TypedDict):
     by: str
     at: int
     campaign: str
-    answer: str  # the id of its latest answer
+    answer: str  # the id of the one that was given, or undone
 
 
 class NamedAnswer(TypedDict):
@@ -62,14 +81,13 @@ class Erasure(Body):
 
 @router.post(
     "/v1/labels",
-    response_model=list[Labelled | ItemError],
-    openapi_extra=takes(list[LabelledPost], [{"text": "Pay the fee", "labels": {"scam": True}}]),
+    response_model=list[Labelled | Conflicting | ItemError],
+    openapi_extra=takes(list[AnsweredPost], [{"text": "Pay the fee", "labels": {"scam": True}}]),
 )
 async def give_labels(request: Request, caller: Caller, backend: WithBackend) -> Json:
     """Label posts, or change their labels, which settles their campaigns. Safe to repeat.
 
-    The `id` alone will do for a post that is in the pool, flagged or labelled. An item may
-    have an `answer`, with its own `id`, a `scope`, a `note`, and the last answer `seen`.
+    The `id` alone will do for a post that is in the pool, flagged or labelled.
     """
     return Json(await backend.call(_give, backend, await request.body(), caller.name))
 
@@ -109,7 +127,8 @@ async def undo_labels(
             post_id, answer = (
                 (given["id"], given["answer"]) if isinstance(given, dict) else (given, None)
             )
-            return _outcome(backend.labels.undo(str(post_id), caller.name, moderator, answer))
+            label = backend.labels.undo(str(post_id), caller.name, moderator, answer)
+            return _labelled(label, answer or max(label.answers, key=_undone_at).id)
         except Unavailable:
             raise
         except (FeedsiftError, ValueError) as error:
@@ -145,7 +164,7 @@ def _give(backend: Backend, body: bytes, by: str) -> bytes:
             "no post with this id is in the pool, flagged or labelled; give its text"
         )
         del posts[position]
-    outcomes = list(map(_outcome, backend.labels.give(list(posts.values()), by)))
+    outcomes = list(map(_outcome, posts.values(), backend.labels.give(list(posts.values()), by)))
     return joined(in_order(outcomes, sorted(refused.items())))
 
 
@@ -167,11 +186,21 @@ def _restore_texts(backend: Backend, posts: list[dict[str, Any]]) -> None:
             post |= {name: real[name] for name in ("text", "context") if name in real}
 
 
-def _outcome(label: Label | FeedsiftError) -> bytes:
+def _outcome(post: Any, label: Label | FeedsiftError) -> bytes:
     if isinstance(label, Conflict):
-        return msgspec.json.encode({"error": str(label), "conflict": True})
+        return msgspec.json.encode(Conflicting(error=str(label), conflict=True))
     if isinstance(label, FeedsiftError):
         return refusal(label)
+    # By the time of a retry, the latest answer may be a colleague's.
+    named = post["answer"].get("id") if isinstance(post.get("answer"), dict) else None
+    return _labelled(label, named or label.answers[-1].id)
+
+
+def _undone_at(answer: Answer) -> int:
+    return answer.undone_at or 0
+
+
+def _labelled(label: Label, answer: str) -> bytes:
     return msgspec.json.encode(
         Labelled(
             id=label.id,
@@ -179,6 +208,6 @@ def _outcome(label: Label | FeedsiftError) -> bytes:
             by=label.by,
             at=label.at,
             campaign=label.campaign,
-            answer=label.answers[-1].id,
+            answer=answer,
         )
     )

@@ -73,8 +73,11 @@ def shown_label(label: Label) -> StoredLabel:
 
 
 def shown_case(case: Case) -> Case:
+    """An earlier text that simply passed may have been held for the learner alone."""
     post = shown_post(case.post)
-    return replace(case, post=post, verdicts=[_verdict(one, post) for one in case.verdicts])
+    stopped = [one.get("post") for one in case.verdicts if one["action"] != "pass"]
+    verdicts = (one for one in case.verdicts if "post" not in one or one["post"] in stopped)
+    return replace(case, post=post, verdicts=[_verdict(one, post) for one in verdicts])
 
 
 def shown_campaigns(items: Iterable[Item], backend: Backend) -> list[Campaign]:

@@ -22,19 +22,23 @@ export function labelBadges(labels) {
   );
 }
 
-/** `answers` are [post, labels] pairs. The text goes along: a label is about what was seen. */
-export function label(answers) {
-  const items = answers.map(([{ id, text, context, revision }, labels]) => {
-    return { id, text, context, revision, labels };
-  });
-  return send("v1/labels", items, items[0].text);
+/** An answer to an item as it was shown. The text goes along: a label is about what was seen. */
+export function answerTo({ post, last_answer: seen = null }, labels) {
+  const { id, text, context, revision } = post;
+  return { id, text, context, revision, labels, answer: { id: randomId(), seen } };
 }
 
-export function undo(posts, moderator) {
-  const path = `v1/labels/undo?${new URLSearchParams({ moderator })}`;
-  return send(
-    path,
-    posts.map((post) => post.id),
-    posts[0].text,
-  );
+/** Resolves to those of these answers that the server refused. */
+export const give = (answers) => send("v1/labels", answers, answers[0].text);
+
+/** Resolves to whether the answer is undone. */
+export async function undo({ id, text, answer }) {
+  const refused = await send("v1/labels/undo", [{ id, answer: answer.id }], text);
+  return !refused.length;
+}
+
+// crypto.randomUUID is missing on a page that came over plain HTTP.
+function randomId() {
+  const bytes = crypto.getRandomValues(new Uint8Array(12));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -29,7 +29,7 @@ export function openOutbox(name) {
   sendAll();
 }
 
-/** Resolves to true once every item is saved, or to false if the server refuses any. */
+/** Resolves, once the server has answered, to the items that it refused. */
 export function send(path, items, about) {
   const order = `${Date.now()}-${String(counter++).padStart(6, "0")}-${Math.random()}`;
   return new Promise((settle) => {
@@ -53,21 +53,42 @@ async function sendAll() {
 }
 
 async function attempt(entry) {
+  let results;
   try {
-    const results = await post(entry.path, entry.items, { secret, timeout: TIMEOUT_MS });
-    entry.items = entry.items.filter((_, index) => results[index].error);
-    entry.refusal = results.find((result) => result.error)?.error;
+    results = await post(entry.path, entry.items, { secret, timeout: TIMEOUT_MS });
   } catch (error) {
     if (error.isPassing ?? true) {
       trouble = error.status === 401 ? "sign in again to save them" : error.message;
       return;
     }
-    entry.refusal = error.message;
+    results = entry.items.map(() => ({ error: error.message }));
   }
   trouble = null;
-  if (entry.refusal) store(entry);
-  else remove(entry);
-  entry.settle?.(!entry.refusal);
+  const refused = entry.items.filter((_, index) => results[index].error);
+  keepRefusals(entry, results);
+  remove(entry);
+  refused.forEach(dropUndo);
+  entry.settle?.(refused);
+}
+
+/** One entry for each reason, since a conflict is not tried again and its neighbours may be. */
+function keepRefusals({ key, path, items, about }, results) {
+  const reasons = new Map(results.filter((one) => one.error).map((one) => [one.error, one]));
+  for (const { error, conflict } of reasons.values()) {
+    const own = items.filter((_, index) => results[index].error === error);
+    const facts = { items: own, about: own[0].text ?? about, refusal: error, conflict };
+    const entry = { format: 1, key: `${key}-${counter++}`, path, ...facts };
+    entries.push(entry);
+    store(entry);
+  }
+}
+
+/** An answer that was refused leaves nothing for a waiting undo to take back. */
+function dropUndo({ answer }) {
+  const undo = answer?.id && entries.find((entry) => entry.items[0].answer === answer.id);
+  if (!undo) return;
+  remove(undo);
+  undo.settle?.([]);
 }
 
 function store(entry) {
@@ -108,11 +129,16 @@ function refused(entry) {
     remove(entry);
     draw();
   }
-  const words = [h("strong", "Not saved: "), entry.refusal, postText(entry.about, { most: 120 })];
+  const words = [
+    h("strong", "Not saved: "),
+    entry.refusal.replace(/^conflict: /, ""),
+    postText(entry.about, { most: 120 }),
+    entry.items.length > 1 && `And ${plural(entry.items.length - 1, "other")}.`,
+  ];
   return h(
     "div.banner.bad.row",
     h("div.grow", words),
-    h("button.small", { onclick: retry }, "Try again"),
+    !entry.conflict && h("button.small", { onclick: retry }, "Try again"),
     h("button.small", { onclick: discard }, "Discard"),
   );
 }

@@ -123,6 +123,24 @@ def test_it_follows_the_live_policy(client, shared_console, eventually):
     eventually(lambda: client.post("/v1/classify", json=texts).json()[0]["by"] == "rule")
 
 
+def test_an_answer_decides_its_campaigns_later_posts_until_it_is_undone(console, eventually):
+    text = "Hi {}, the photos from our walk on Sunday are at family-album.org"
+    moderator = console.client("moderator")
+
+    def verdict():
+        return moderator.post("/v1/classify", json=[text.format("Bob")]).json()[0]
+
+    before = verdict()
+    assert before["by"] == "model"
+    (post_id,) = console.stock([text.format("Anna")])
+    given = {"id": post_id, "labels": {"scam": True}, "answer": {"id": "a-1"}}
+    moderator.post("/v1/labels", json=[given])
+    eventually(lambda: verdict().get("answer") == "a-1")
+    assert (verdict()["action"], verdict()["by"]) == ("flag", "moderator")
+    moderator.post("/v1/labels/undo", json=[{"id": post_id, "answer": "a-1"}])
+    eventually(lambda: verdict() | {"at": 0} == before | {"at": 0})
+
+
 def test_the_description_holds_the_real_schemas_and_every_one_that_it_names(client):
     response = client.get("/openapi.json")
     schemas = response.json()["components"]["schemas"]

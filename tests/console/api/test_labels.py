@@ -55,3 +55,53 @@ def test_an_erased_post_leaves_the_history_and_cannot_come_back(console):
     assert receipt["removed"]["labels"] == 1
     assert "the text of h" not in console.client().get("/v1/labels").text
     assert "erased" in give(console.client(), "h", scam=True)["error"]
+
+
+def answer(client, post_id, scam, **given):
+    post = {"id": post_id, "text": f"see {post_id}.com", "labels": {"scam": scam}, "answer": given}
+    return client.post("/v1/labels", json=[post]).json()[0]
+
+
+def test_a_retry_with_the_same_id_changes_nothing_even_after_a_colleagues_answer(console):
+    ana, ben = console.client("moderator", "ana"), console.client("moderator", "ben")
+    first = {"id": "i-1", "seen": None, "scope": "post", "note": "the bank denies it"}
+    assert answer(ana, "retried", True, **first)["answer"] == "i-1"
+    answer(ben, "retried", False, id="i-2", seen="i-1")
+    retried = answer(ana, "retried", True, **first)
+    assert (retried["answer"], retried["labels"]) == ("i-1", {"scam": False})
+    given = ana.get("/v1/labels?limit=1").json()["labels"][0]["answers"]
+    assert [one["id"] for one in given] == ["i-1", "i-2"]
+    assert (given[0]["scope"], given[0]["note"]) == ("post", "the bank denies it")
+
+
+def test_only_a_contrary_answer_that_was_not_seen_is_a_conflict(console):
+    ana, ben = console.client("moderator", "ana"), console.client("moderator", "ben")
+    bens = answer(ben, "contested", False)["answer"]
+    refused = answer(ana, "contested", True, seen=None)
+    assert refused["conflict"] is True
+    assert "ben has since answered scam: no" in refused["error"]
+    assert console.backend.labels.get("contested").labels == {"scam": False}
+    assert answer(ana, "contested", True, seen=bens)["labels"] == {"scam": True}
+    assert answer(ben, "contested", True, seen=None)["by"] == "ben"
+
+
+@pytest.mark.parametrize(
+    "given", [{"id": ""}, {"id": 7}, {"scope": "all"}, {"note": "a" * 1001}, {"saw": None}]
+)
+def test_a_bad_answer_is_refused_and_is_no_conflict(console, given):
+    refused = answer(console.client(), "bad", True, **given)
+    assert list(refused) == ["error"]
+    assert refused["error"].startswith("answer: ")
+
+
+def test_an_undo_that_names_its_answer_undoes_one_however_often_it_is_sent(console):
+    ana = console.client("moderator", "ana")
+    answer(ana, "twice", True, id="j-1")
+    answer(ana, "twice", False, id="j-2")
+    items = [{"id": "twice", "answer": name} for name in ("j-2", "j-2", "never")]
+    first, again, unknown = ana.post("/v1/labels/undo", json=items).json()
+    assert first == again
+    assert (first["answer"], first["labels"]) == ("j-2", {"scam": True})
+    assert "no answer never" in unknown["error"]
+    (last,) = ana.post("/v1/labels/undo?moderator=ana", json=["twice"]).json()
+    assert (last["answer"], last["labels"]) == ("j-1", {})

@@ -63,10 +63,10 @@ def test_no_code_is_shown_and_the_masked_post_is_labelled_as_it_really_is(consol
     assert stored.post["context"] == ["PIN 9921"]
 
 
-def test_a_lesson_asks_about_its_own_detector(settings, serving):
+def test_a_post_that_came_for_learning_asks_about_its_own_detector(settings, serving):
     learning = settings.model_copy(update={"sampling": Sampling(learning={"sarcasm"})})
     with serving(learning) as console:
-        console.stock(["oh great, more rain"], why="learning")
+        console.stock(["oh great, more rain"], why="learning", action="pass")
         console.stock(["pay the fee at parcel.example.com"])
         asked = {item["why"]: item["asks"] for item in console.client().get("/v1/review").json()}
     assert asked == {"learning": "sarcasm", "unsure": "scam"}
@@ -90,3 +90,19 @@ def test_a_bad_request_names_its_cause(shared_console, method, path, body, cause
     response = shared_console.client().request(method, path, content=body, headers=headers)
     assert response.status_code == 400
     assert cause in response.json()["detail"]
+
+
+def test_an_item_names_its_campaigns_last_answer_until_that_is_undone(console):
+    texts = [f"Your parcel waits, pay the {fee} dollar fee at parcel-desk.com" for fee in (2, 3)]
+    first, _ = console.stock(texts, "flagged")
+    ana = console.client("moderator", "ana")
+
+    def last_answer():
+        (item,) = ana.get("/v1/flagged").json()
+        return item["last_answer"]
+
+    assert last_answer() is None
+    (saved,) = ana.post("/v1/labels", json=[{"id": first, "labels": {"scam": True}}]).json()
+    assert last_answer() == saved["answer"]
+    ana.post("/v1/labels/undo", json=[first])
+    assert last_answer() is None

@@ -4,6 +4,7 @@ from benchmarks.nudged import nudged
 from feedsift.health.presence import Presence
 from feedsift.pipeline.dead import dead_letter
 from feedsift.registry.publishing import Registry
+from feedsift.review.store import set_counters
 from tests.streams.client import ids, post, send
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -18,6 +19,14 @@ def test_the_status_page_notices_by_itself_that_the_workers_stopped(console, ope
     send(console.settings, map(post, range(3)))
     expect(page.get_by_text("No worker is serving, and 3 posts are waiting.")).to_be_visible()
     expect(page.get_by_role("region", name="Lag").get_by_role("row")).to_have_count(3)
+
+
+def test_the_status_page_shows_a_store_that_lags_and_is_full(console, open_page):
+    with console.backend.pool.services.store.writing() as db:
+        set_counters(db, lag=1234, lag_ms=120_000, bytes=11 * 10**9)
+    tiles = open_page("status", role="metrics").locator(".tile")
+    expect(tiles.filter(has_text="Store lag")).to_contain_text("1,234records; 2 min behind")
+    expect(tiles.filter(has_text="Store size")).to_contain_text("11 GBfull")
 
 
 def test_an_admin_rolls_back_and_resumes(console, open_page):

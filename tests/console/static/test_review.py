@@ -15,7 +15,7 @@ def message(page):
 
 
 def answers(console):
-    return {label.text: label.labels for label in console.backend.labels.current()}
+    return {label.text: label.labels for label in console.labels()}
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_keys_answer_skip_and_undo(console, page, eventually):
         TEXTS[2]: {"scam": False, "sarcasm": False},
     }
     eventually(lambda: answers(console) == expected)
-    assert {label.by for label in console.backend.labels.current()} == {"ana"}
+    assert {label.by for label in console.labels()} == {"ana"}
 
     for is_held in (False, True):  # the S of a Cyrillic keyboard
         page.dispatch_event("main", "keydown", {"key": "ы", "code": "KeyS", "repeat": is_held})
@@ -108,3 +108,45 @@ def test_a_hostile_post_stays_text_on_every_page(console, open_page):
         if name == "Review":
             expect(page.get_by_text("pаypal.com (xn--pypal-4ve.com)")).to_be_visible()
             page.keyboard.press("y")
+
+
+def test_an_answer_whose_reply_was_lost_is_saved_once(console, page):
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    page.route("**/v1/labels", lose_the_reply, times=1)
+    with page.expect_response("**/v1/labels") as retry:
+        page.keyboard.press("y")
+    (label,) = console.labels()
+    (answer,) = label.answers
+    assert retry.value.request.post_data_json[0]["answer"] == {"id": answer.id, "seen": None}
+
+
+def test_an_answer_that_waited_offline_yields_to_a_colleagues_and_says_whose(console, page):
+    page.route("**/v1/**", lambda route: route.abort())
+    page.keyboard.type("yn")
+    expect(page.get_by_text("2 answers not saved yet")).to_be_visible()
+    bens = [{"id": "p1", "labels": {"scam": False}}]
+    console.client("moderator", "ben").post("/v1/labels", json=bens)
+    with page.expect_response(lambda got: TEXTS[1] in (got.request.post_data or "")):
+        page.unroute("**/v1/**")
+
+    page.reload()
+    refusal = page.get_by_role("alert").filter(has_text="ben has since answered scam: no")
+    expect(refusal).to_contain_text(TEXTS[0])
+    expect(refusal.get_by_role("button")).to_have_text(["Discard"])
+    given = {label.id: [one.by for one in label.answers] for label in console.labels()}
+    assert given == {"p1": ["ben"], "p2": ["ana"]}
+
+
+def test_an_undo_that_waited_behind_a_conflict_undoes_nothing(console, page):
+    page.route("**/v1/**", lambda route: route.abort())
+    page.keyboard.type("yu")
+    expect(page.get_by_text("2 answers not saved yet")).to_be_visible()
+    bens = [{"id": "p1", "labels": {"scam": False}}]
+    console.client("moderator", "ben").post("/v1/labels", json=bens)
+    page.unroute("**/v1/**")
+    expect(page.get_by_text("ben has since answered")).to_be_visible()
+    assert page.evaluate("Object.keys(localStorage).filter(key => /unsaved/.test(key)).length") == 1
+    assert answers(console) == {TEXTS[0]: {"scam": False}}

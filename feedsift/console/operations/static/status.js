@@ -50,6 +50,7 @@ function banners({ problems, catch_up_seconds: catchUp, parts }) {
 const shown = (value, format) => (value == null ? UNKNOWN : format(value));
 const whole = (value) => number(Math.round(value));
 const share = (value) => percent(value, 2);
+const size = (bytes) => (bytes < 1e9 ? `${number(bytes / 1e6)} MB` : `${number(bytes / 1e9)} GB`);
 const brief = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : duration(seconds));
 
 function catchUp({ lag, catch_up_seconds: seconds }) {
@@ -59,13 +60,23 @@ function catchUp({ lag, catch_up_seconds: seconds }) {
   return tile("Time to catch up", duration(seconds), "at the present pace", "warn");
 }
 
+function storeTiles(pool) {
+  if (!pool) return [tile("Store lag", UNKNOWN), tile("Store size", UNKNOWN)];
+  const { lag, lag_seconds: seconds, store_bytes: bytes, store_full: isFull } = pool;
+  const behind = lag ? `records; ${brief(seconds)} behind` : "records";
+  return [
+    tile("Store lag", number(lag), behind, seconds > LATE_S && "bad"),
+    tile("Store size", size(bytes), isFull ? "full, and paused" : "not full", isFull && "bad"),
+  ];
+}
+
 function tiles(found) {
   const { lag, lag_seconds, latency_seconds: latency, pool, workers } = found;
   const waited = lag ? `posts; the oldest ${brief(lag_seconds)}` : "posts";
   const p99 = latency.p99 == null ? "no recent posts" : `median; p99 ${brief(latency.p99)}`;
   const oldest = pool?.oldest_seconds ? `; the oldest ${duration(pool.oldest_seconds)}` : "";
   return h(
-    "div.tiles.five",
+    "div.tiles.four",
     tile("Lag", shown(lag, number), waited, lag_seconds > LATE_S && "bad"),
     catchUp(found),
     tile("Throughput", shown(found.posts_per_second, whole), "posts a second"),
@@ -75,6 +86,7 @@ function tiles(found) {
     tile("Sent to review", shown(found.review_rate, share), "of the last minute"),
     tile("Pool", shown(pool?.posts, number), `posts${oldest}`),
     tile("Bursts", shown(pool?.bursts, number), "unanswered", pool?.bursts > 0 && "warn"),
+    storeTiles(pool),
     tile("Dead letters", shown(found.dead_letters, number), h("a", { href: "#/dead" }, "See why")),
   );
 }

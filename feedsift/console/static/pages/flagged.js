@@ -1,6 +1,6 @@
 // Flagged: a live list of campaigns, to search, confirm and overturn.
 
-import { label, undo, wording } from "../answers.js";
+import { answerTo, give, undo, wording } from "../answers.js";
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { plural } from "../format.js";
@@ -13,8 +13,11 @@ const POLL_MS = 2000;
 const STEP = 50;
 const MOST = 500;
 
-export default function flagged(root, { signal, me }) {
-  const page = new Flagged(root, me.name);
+// A row is about one post, and another search may show another post of the same campaign.
+const keyOf = (item) => `${item.campaign} ${item.revision} ${item.id}`;
+
+export default function flagged(root, { signal }) {
+  const page = new Flagged(root);
   every(POLL_MS, signal, () => page.load(), page.trouble.show);
 }
 
@@ -24,7 +27,6 @@ class Flagged {
   #items = [];
   #limit = STEP;
   #isAsked = true; // the user wants the list redrawn, even under the pointer
-  #moderator;
   #newest = latest();
   #list = h("ul.entries", { "aria-label": "Flagged campaigns" });
   #nothing = h("div");
@@ -50,8 +52,7 @@ class Flagged {
   );
   #card = h("div.card.list", { hidden: true }, this.#tools, this.#list);
 
-  constructor(root, moderator) {
-    this.#moderator = moderator;
+  constructor(root) {
     const top = heading("Flagged", "One answer settles every post of a campaign.", this.#search);
     fill(root, top, this.trouble.element, this.#card, this.#nothing, this.#more);
   }
@@ -62,9 +63,9 @@ class Flagged {
     if (!items) return;
     this.trouble.show();
     this.#items = items;
-    for (const item of items) this.#rows.get(item.campaign)?.update(item);
+    for (const item of items) this.#rows.get(keyOf(item))?.update(item);
     if (this.#isAsked || !this.#isInUse()) return this.#arrange();
-    const fresh = items.filter((item) => !this.#rows.has(item.campaign)).length;
+    const fresh = items.filter((item) => !this.#rows.has(keyOf(item))).length;
     fill(this.#news, `Show ${fresh} new`).hidden = !fresh;
   }
 
@@ -85,8 +86,8 @@ class Flagged {
       undo: (row) => this.#undo(row),
       select: () => this.#drawTools(),
     };
-    const rowFor = (item) => this.#rows.get(item.campaign) ?? new Row(item, actions);
-    this.#rows = new Map(this.#items.map((item) => [item.campaign, rowFor(item)]));
+    const rowFor = (item) => this.#rows.get(keyOf(item)) ?? new Row(item, actions);
+    this.#rows = new Map(this.#items.map((item) => [keyOf(item), rowFor(item)]));
     const elements = [...this.#rows.values()].map((row) => row.element);
     const isSame = (element, index) => element === this.#list.children[index];
     if (elements.length !== this.#list.children.length || !elements.every(isSame)) {
@@ -139,15 +140,17 @@ class Flagged {
   }
 
   async #answer(rows, value) {
-    for (const row of rows) row.mark(value);
+    for (const row of rows) row.mark(answerTo(row.item, { [row.item.asks]: value }));
     this.#drawTools();
-    const isSaved = await label(rows.map(({ item }) => [item.post, { [item.asks]: value }]));
-    if (isSaved) say(`Saved the answer for ${plural(rows.length, "campaign")}.`);
-    else for (const row of rows) row.mark(undefined);
+    const refused = await give(rows.map((row) => row.answer));
+    for (const row of rows) if (refused.includes(row.answer)) row.mark(null);
+    const saved = rows.length - refused.length;
+    if (saved) say(`Saved the answer for ${plural(saved, "campaign")}.`);
   }
 
   async #undo(row) {
-    row.mark(undefined);
-    if (await undo([row.item.post], this.#moderator)) say("Undone.");
+    const { answer } = row;
+    row.mark(null);
+    if (await undo(answer)) say("Undone.");
   }
 }

@@ -96,7 +96,7 @@ function entry(label, moderator) {
 
   async function takeBack() {
     button.disabled = true;
-    const isUndone = await undo([{ ...label.post, id: label.id }], last.by);
+    const isUndone = await undo({ id: label.id, text: label.post.text, answer: last });
     button.disabled = false;
     if (!isUndone) return;
     say("Undone.");

@@ -1,6 +1,6 @@
 // Review: one campaign at a time, one key for each answer.
 
-import { label, undo, wording } from "../answers.js";
+import { answerTo, give, undo, wording } from "../answers.js";
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { plural } from "../format.js";
@@ -17,8 +17,8 @@ const POLL_MS = 1000;
 const IDLE_MS = 5 * 60_000; // then the items go back, so that nobody's break holds up a burst
 const SURPRISE_MS = 700; // a key this soon after an item was taken away was meant for it
 
-export default function review(root, { signal, me }) {
-  const page = new Review(root, me.name);
+export default function review(root, { signal }) {
+  const page = new Review(root);
   onKeys(page.actions, signal);
   every(POLL_MS, signal, () => page.poll(), page.trouble.show);
   signal.addEventListener("abort", () => page.queue.close());
@@ -31,7 +31,7 @@ class Review {
   #stage = h("div");
   #progress = h("span.progress.muted");
   #spoken = h("p.unseen", { role: "status" });
-  #done = []; // {item, outcome, sent}, for undo
+  #done = []; // {item, outcome, answer} or {item, released}, for undo
   #summary = null;
   #shown;
   #shownAt = 0;
@@ -39,7 +39,6 @@ class Review {
   #isResting = false;
   #extras;
   #controls;
-  #moderator;
   #last = "";
 
   actions = {
@@ -49,8 +48,7 @@ class Review {
     u: () => this.#undo(),
   };
 
-  constructor(root, moderator) {
-    this.#moderator = moderator;
+  constructor(root) {
     for (let digit = 1; digit <= 9; digit++) this.actions[digit] = () => this.#extras?.press(digit);
     this.#controls = controls(this.actions);
     const top = heading("Review", null, this.#progress);
@@ -82,15 +80,21 @@ class Review {
 
   #answer(value) {
     this.#finish((item) => {
-      const labels = { ...this.#extras.labels, [item.asks]: value };
-      return { outcome: wording(item.asks, value), sent: label([[item.post, labels]]) };
+      const answer = answerTo(item, { ...this.#extras.labels, [item.asks]: value });
+      this.#save(answer);
+      return { outcome: wording(item.asks, value), answer };
     });
+  }
+
+  async #save(answer) {
+    const refused = await give([answer]);
+    this.#done = this.#done.filter((step) => !refused.includes(step.answer));
   }
 
   #skip() {
     this.#finish((item) => {
       const body = { campaigns: [item.campaign], skip: true };
-      return { outcome: null, sent: post("v1/review/release", body).catch(this.trouble.show) };
+      return { released: post("v1/review/release", body).catch(this.trouble.show) };
     });
   }
 
@@ -108,7 +112,7 @@ class Review {
     const step = this.#done.pop();
     if (!step) return;
     if (this.#isResting) this.#resume();
-    const ready = step.outcome ? undo([step.item.post], this.#moderator) : step.sent;
+    const ready = step.answer ? undo(step.answer) : step.released;
     this.#last = "Undone";
     this.queue.putBack(step.item, ready).catch(this.trouble.show);
   }

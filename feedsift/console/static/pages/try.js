@@ -1,6 +1,6 @@
 // Try a text: what the live model makes of it, and a way to label or report it.
 
-import { label, question, wording } from "../answers.js";
+import { answerTo, give, question, wording } from "../answers.js";
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { percent } from "../format.js";
@@ -68,13 +68,19 @@ function inWords(verdict) {
 }
 
 function labelling(detectors, input) {
-  async function give(detector, value) {
-    const isSaved = await label([[{ text: input.value }, { [detector]: value }]]);
-    if (isSaved) say(`Saved as “${wording(detector, value)}”. History can undo it.`);
+  // This page shows no answers, so only a refusal tells of a colleague's. The next press overturns.
+  let contested;
+  async function label(detector, value) {
+    const answer = answerTo({ post: { text: input.value } }, { [detector]: value });
+    const subject = `${detector} ${answer.text}`;
+    if (subject === contested) delete answer.answer.seen;
+    const refused = await give([answer]);
+    contested = refused.length ? subject : null;
+    if (!contested) say(`Saved as “${wording(detector, value)}”. History can undo it.`);
   }
   const group = (detector) => {
     const choice = (kind, value) =>
-      h(kind, { onclick: () => give(detector, value) }, wording(detector, value));
+      h(kind, { onclick: () => label(detector, value) }, wording(detector, value));
     const about = { role: "group", "aria-label": question(detector) };
     return h("div.row", about, choice("button.bad", true), choice("button.good", false));
   };
@@ -84,7 +90,8 @@ function labelling(detectors, input) {
 function reporting(input) {
   async function report() {
     const text = input.value;
-    if (await send("v1/reports", [{ text, source: "console" }], text)) say("Sent to review.");
+    const refused = await send("v1/reports", [{ text, source: "console" }], text);
+    if (!refused.length) say("Sent to review.");
   }
   const button = h("button.small", { onclick: report }, "Send to review");
   return h("div.row", h("span.muted", "Not sure? Let a moderator decide."), button);

@@ -11,8 +11,8 @@ const GLIMPSE = 280;
 let rows = 0;
 
 export class Row {
-  /** What this page answered: undefined, true or false. Such a row stays, to be undone. */
-  answered;
+  /** What this page answered, if anything. Such a row stays, to be undone. */
+  answer = null;
   #facts = h("div.row");
   #buttons = h("div.row.answers");
   #actions;
@@ -33,40 +33,36 @@ export class Row {
     this.#buttons.setAttribute("role", "group");
     this.#buttons.setAttribute("aria-labelledby", id);
     this.update(item);
-    this.mark(undefined);
+    this.mark(null);
   }
 
-  /** Newer figures. The text, and the post that an answer is about, stay those that were shown. */
+  /** Newer figures. An answer is about the text, and the other answers, that were shown. */
   update(item) {
-    this.item = { ...item, ...(this.item && { post: this.item.post, reasons: this.item.reasons }) };
+    const { post, reasons } = this.item ?? item;
+    const { last_answer } = this.answer ? this.item : item;
+    this.item = { ...item, post, reasons, last_answer };
     const score =
       item.asks in item.scores && badge(`${item.asks} ${percent(item.scores[item.asks])}`);
     const count = badge(plural(item.count, "post"), item.count > 1 ? "accent" : null);
-    fill(
-      this.#facts,
-      count,
-      score,
-      this.answered == null && labelBadges(item.labels),
-      origin(item),
-    );
+    fill(this.#facts, count, score, !this.answer && labelBadges(item.labels), origin(item));
   }
 
-  mark(value) {
+  mark(given) {
     const hadFocus = this.#buttons.contains(document.activeElement);
     const { asks } = this.item;
     const { answer, undo } = this.#actions;
     const choice = (kind, value) =>
       h(kind, { onclick: () => answer([this], value) }, wording(asks, value));
-    this.answered = value;
+    this.answer = given;
     this.box.checked = false;
-    this.box.disabled = value !== undefined;
-    this.element.classList.toggle("settled", value !== undefined);
-    if (value === undefined) {
+    this.box.disabled = given !== null;
+    this.element.classList.toggle("settled", given !== null);
+    if (given === null) {
       fill(this.#buttons, choice("button.small.bad", true), choice("button.small.good", false));
     } else {
       const onclick = (event) => event.detail < 2 && undo(this); // not a double click's second half
       const back = h("button.small", { onclick }, "Undo");
-      fill(this.#buttons, labelBadges({ [asks]: value }), back);
+      fill(this.#buttons, labelBadges(given.labels), back);
     }
     if (hadFocus) this.#buttons.querySelector("button").focus();
   }
