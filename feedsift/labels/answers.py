@@ -39,11 +39,12 @@ def answers_on(post_id: str, labels: Iterable[Label]) -> list[Answer]:
 
 
 def contradiction(
-    new: Mapping[str, bool], by: str, seen: str | None, answers: list[Answer]
+    new: Mapping[str, bool], by: str, seen: str | None, post_id: str, labels: list[Label]
 ) -> Answer | None:
     """A colleague's answer that came after the one last `seen`, and that `new` would overturn."""
-    ids = [answer.id for answer in answers]
-    unseen = answers[ids.index(seen) + 1 :] if seen in ids else answers
+    times = (answer.at for label in labels for answer in label.answers if answer.id == seen)
+    seen_at = max(times, default=0)
+    unseen = [answer for answer in answers_on(post_id, labels) if answer.at > seen_at]
     latest = {name: answer for answer in unseen for name in answer.labels}
     rivals = (
         latest[name] for name in new if name in latest and latest[name].labels[name] != new[name]

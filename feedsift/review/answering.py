@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, func, select
 
 from feedsift.errors import FeedsiftError
-from feedsift.labels.answers import answers_on, contradiction
+from feedsift.labels.answers import contradiction
 from feedsift.labels.erased import Erased, read_erased
 from feedsift.labels.records import Answer, Label, Sampled, decode_label
 from feedsift.labels.submissions import (
@@ -237,10 +237,8 @@ class Labels(Connected):
         others = labels_by_campaign(db, [campaign], self.settings.learning.keep_ms).get(
             campaign, []
         )
-        answers = answers_on(
-            label.id, [label, *(other for other in others if other.id != label.id)]
-        )
-        if rival := contradiction(one.labels, by, one.given.seen, answers):
+        related = [label, *(other for other in others if other.id != label.id)]
+        if rival := contradiction(one.labels, by, one.given.seen, label.id, related):
             said = ", ".join(
                 f"{name}: {'yes' if yes else 'no'}" for name, yes in rival.labels.items()
             )

@@ -92,7 +92,9 @@ class Rulebook:
                 sampled = True
                 is_rare = one.sample_probability <= self._shown_rate
                 shown |= is_rare or one.action != "pass" or bool(one.shown_probability)
-            if one.why in ("report", "learning", FROM_LABEL):
+            # Naming a post's id with some other text must not bring its real one to light.
+            knew_text = one.at < current.at or one.post["text"] == history.text
+            if one.why in ("report", "learning", FROM_LABEL) and knew_text:
                 visible = True
                 reported_at = reported_at or (one.at if one.why == "report" else None)
                 is_learning |= one.why == "learning" and one.revision == current.revision

@@ -137,3 +137,10 @@ def test_answer_that_waited_does_not_overturn_a_colleagues_unseen(desk, parcel):
     agreed = desk.answer("a", "cy", answer={"seen": None}, scam=True).answers[-1]
     desk.answer("a", answer={"seen": agreed.id}, scam=False)
     assert desk.actions() == {"a": "pass", "b": "pass"}
+
+
+def test_an_answer_that_was_seen_and_then_undone_is_no_conflict(labels):
+    labels.give_one(post(scam=True), "ben")
+    seen = labels.give_one(post(scam=True), "cy").answers[-1].id
+    labels.undo("a", "cy")
+    assert labels.give_one(post(scam=False) | {"answer": {"seen": seen}}, "ana").by == "ana"

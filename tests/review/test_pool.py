@@ -115,3 +115,12 @@ def test_people_see_one_passed_post_in_a_hundred_however_quiet_the_feed(open_des
     ids = [name for name, _ in posts]
     assert desk.labels.posts(ids).keys() == shown.keys()
     assert {case.id for name in ids[::5] for case in desk.lookup.cases(name)} <= shown.keys()
+
+
+@pytest.mark.parametrize("revision", [0, 1])
+def test_reporting_a_private_posts_id_does_not_reveal_its_text(desk, revision):
+    fields = {"sample_probability": 1, "revision": revision, "at": int(time.time() * 1000) - 50}
+    desk.send(desk.verdict("dm", "Our secret", "pass", "sample", **fields))
+    desk.pool.report(desk.verdict("dm", "x", "pass"))
+    desk.catch_up()
+    assert "secret" not in repr((desk.pool.peek(), desk.labels.posts(["dm"])))

@@ -73,10 +73,7 @@ def test_no_route_shows_a_moderator_a_post_that_only_the_learner_holds(console):
     assert "biopsy" not in "".join(read)
 
 
-@pytest.mark.parametrize(
-    "revision",
-    [0, pytest.param(1, marks=pytest.mark.xfail(strict=True, reason="any label makes it visible"))],
-)
+@pytest.mark.parametrize("revision", [0, 1])
 def test_labelling_another_text_under_its_id_does_not_show_the_learners_post(
     console, eventually, revision
 ):
