@@ -12,6 +12,7 @@ from feedsift.schema import LabelledPost
 from recipe.variations import (
     common_words,
     tidied,
+    with_other_number,
     with_shared_link,
     with_throwaway_link,
     without_punctuation,
@@ -28,7 +29,7 @@ _SHARES_A_LINK, _LOSES_PUNCTUATION = 0.2, 0.3
 # What a post counts for. A real set's posts count for less the more it has beyond `_FULL_SET`.
 _REAL, _FEED = 5.0, 3.0
 # Of a scam and of an honest post. With equal weights, a language with few real posts is a tell.
-_WRITTEN, _WRITTEN_AD = (0.25, 0.7), (1.5, 2.0)
+_WRITTEN, _WRITTEN_AD = (0.25, 0.7), (2.4, 2.0)
 _FULL_SET = 2000
 _ORDINARY_EVERY = 3  # one sarcasm post in so many also stands for an ordinary feed
 _USUAL_SIZE = 8000  # posts of a sarcasm set
@@ -103,7 +104,7 @@ def _sarcasm_rows(source: str, posts: list[LabelledPost]) -> Iterator[Row]:
 
 
 def varied_rows(rows: list[Row]) -> Iterator[Row]:
-    """Copies, so that neither a link nor a set's lack of punctuation becomes the tell."""
+    """Copies, so that no link, way to write a number or lack of punctuation becomes the tell."""
     draw = Random(0)
     words = common_words([row.post["text"] for row in rows if row.source.startswith(ORDINARY)])
     for source, post, weight in rows if words else ():
@@ -114,6 +115,8 @@ def varied_rows(rows: list[Row]) -> Iterator[Row]:
             )
         elif labels.get("scam") and (scam := with_throwaway_link(text, words, draw)):
             yield Row(source, {"text": scam, "labels": labels}, weight / 2)
+        if source.startswith(SUPPLEMENT.name) and (other := with_other_number(text, draw)) != text:
+            yield Row(source, {"text": other, "labels": labels}, weight)
         is_chosen = "scam" in labels and draw.random() < _LOSES_PUNCTUATION
         if is_chosen and (bare := without_punctuation(text)) != text:
             yield Row(source, {"text": bare, "labels": labels}, weight)

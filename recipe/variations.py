@@ -13,6 +13,11 @@ _SHORTENERS = ("bit.ly", "tinyurl.com", "t.co", "is.gd", "cutt.ly", "rb.gy", "t.
 _SHARED = ("buff.ly", "dlvr.it", "ift.tt", "bit.ly", "youtu.be", "t.co", "trib.al", "tinyurl.com")
 _HONEST_ENDINGS = ("com",) * 8 + ("org", "org", "net", "co.uk", "de", "jp", "io", "news", "social")
 _THROWAWAY_ENDINGS = ("com",) * 6 + ("info", "net", "org", "top", "xyz", "me", "us", "co", "online")
+_PHONE = re.compile(r"(?<![\w/.,=-])[+(0]\d(?:[ ()-]{0,2}\d){7,12}(?![\w/])")
+_NUMBER_PATTERNS = (
+    *("(###) ###-####", "(###) ###-####", "###-###-####", "###.###.####", "+1 ### ### ####"),
+    *("+1##########", "##########", "0##########", "0### ### ###", "+## ### ### ####"),
+)
 
 
 def tidied(text: str) -> str:
@@ -60,3 +65,10 @@ def without_punctuation(text: str) -> str:
     """As the largest sets of real scams were stored. Links stay whole."""
     words = (word if _LINK.search(word) else _PUNCTUATION.sub(" ", word) for word in text.split())
     return _BETWEEN_IDEOGRAPHS.sub("", " ".join(" ".join(words).split()))
+
+
+def with_other_number(text: str, draw: Random) -> str:
+    """Its phone number as another country writes one."""
+    pattern = draw.choice(_NUMBER_PATTERNS)
+    number = "".join(str(draw.randint(2, 9)) if sign == "#" else sign for sign in pattern)
+    return _PHONE.sub(number, text, 1)

@@ -38,7 +38,7 @@ class TrainingSet:
     folds: NDArray[np.int64]  # which of them are held out together; NEVER_HELD_OUT for the rest
     contextual: bool
 
-    def widest_windows(self, extractor: Extractor) -> Examples:
+    def mean_windows(self, extractor: Extractor) -> Examples:
         matrix = _choose(extractor, self.texts, self.contexts, self.contextual, None)
         return Examples(matrix, np.arange(len(self.texts)), self.weights)
 
@@ -59,6 +59,7 @@ class LongPosts:
     texts: list[str]
     posts: NDArray[np.int64]
     weights: Floats
+    is_long: NDArray[np.bool_]  # for each labelled post
 
     @classmethod
     def of(
@@ -67,7 +68,8 @@ class LongPosts:
         owners = [
             part.owners for part in listings(extractor, training_set.texts, None, contextual=False)
         ]
-        long = np.flatnonzero(np.bincount(np.concatenate(owners)) > 1)
+        is_long = np.bincount(np.concatenate(owners)) > 1
+        long = np.flatnonzero(is_long)
         texts = [training_set.texts[post] for post in long.tolist()]
         padded = _sample(training_set.truth, random) if pad else long[:0]
         harmless = _harmless_by_fold(training_set)
@@ -77,7 +79,7 @@ class LongPosts:
         ]
         share = np.where(training_set.truth[padded], _PADDED_YES, _PADDED_NO).astype(np.float32)
         weights = np.append(training_set.weights[long], share * training_set.weights[padded])
-        return cls(texts, np.append(long, padded), weights)
+        return cls(texts, np.append(long, padded), weights, is_long)
 
     def highest_windows(self, extractor: Extractor, weights: Floats) -> Examples:
         return Examples(
@@ -100,12 +102,16 @@ def _choose(
     contextual: bool,
     weights: Floats | None,
 ) -> csr_array:
-    """One window of each text: the highest under `weights`, or without them the widest."""
+    """One window of each text: the highest under `weights`, or without them the mean of all."""
     parts = []
     for listing in listings(extractor, texts, contexts, contextual):
         matrix = as_matrix(listing)
-        merit = np.diff(listing.ends).astype(np.float32) if weights is None else matrix @ weights
-        parts.append(matrix[highest_of_each(merit, listing.owners)])
+        if weights is None:
+            posts = listing.owners - listing.owners[0]
+            shares = 1 / np.bincount(posts).astype(np.float32)[posts]
+            parts.append(csr_array((shares, (posts, np.arange(len(posts))))) @ matrix)
+        else:
+            parts.append(matrix[highest_of_each(matrix @ weights, listing.owners)])
     return stacked(parts)
 
 

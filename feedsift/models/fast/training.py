@@ -130,7 +130,7 @@ class _Detector:
 
     def train(self) -> tuple[Line, NDArray[np.int64]]:
         """The calibrated weights, and how many posts had each feature."""
-        first = self.training_set.widest_windows(self.model.extractor)
+        first = self.training_set.mean_windows(self.model.extractor)
         counts = np.bincount(first.matrix.indices, minlength=ROWS)
         examples = first if self.training_set.contextual else self._with_long_posts(first)
         cs = (self.options.c,) if self.options.c else _CS
@@ -161,10 +161,11 @@ class _Detector:
         random = np.random.default_rng(self.training.seed)
         long = LongPosts.of(self.training_set, self.model.extractor, random, self.options.padding)
         examples, rounds = first, []
+        short = first._replace(weights=first.weights * ~long.is_long)
         for _ in range(_ROUNDS if long.texts else 0):
             line = self._fit(examples, self.options.c or _CS[1])
             rounds.append(long.highest_windows(self.model.extractor, line.weights))
-            examples = together(first, rounds)
+            examples = together(short, rounds)
         return examples
 
     def _validate(self, examples: Examples, c: float) -> tuple[float, float, float, float]:
