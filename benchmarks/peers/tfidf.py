@@ -6,9 +6,11 @@ from sklearn.pipeline import make_union
 
 
 def features():
+    """Without `min_df`, a sentence of Chinese is a word that no later post shares, and the few
+    words that are left of such a post count far too much."""
     return make_union(
         TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, min_df=2),
-        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2),
     )
 
 
