@@ -25,7 +25,7 @@ T = TypeVar("T")
 DELETED = b"[]"
 DELETED_PLACE = Place(False, None, None, False, False, False)
 _STEP = 2000
-_BYTES_PER_BYTE, _BYTES_PER_ROW = 1.4, 200  # with the indexes, as measured on SQLite
+_BYTES_PER_BYTE, _BYTES_PER_ROW = 1.8, 330  # with the indexes, as measured on SQLite
 
 
 class StoredPost(NamedTuple):

@@ -10,7 +10,7 @@ from feedsift.review.tables import words
 from feedsift.text.numbers import PHONE_DIGITS
 
 _MERGED_PAGES = 300
-_LONGEST_NAME = 200  # bytes
+_SHORTEST_START, _LONGEST_NAME = 3, 200  # bytes
 
 
 def sender_term(concealed: str) -> str:
@@ -37,10 +37,11 @@ def create_index(db: Connection) -> None:
 
 
 def with_all_words(db: Connection, starts: Sequence[str]) -> ColumnElement[bool]:
-    """Each may be the start of a word."""
+    """Each may be the start of a word, unless it is so short that half the index would be read."""
+    is_start = {word: len(word.encode()) >= _SHORTEST_START for word in starts}
     if db.dialect.name == "sqlite":
-        return _matching(db, " ".join(f'"{start}"*' for start in starts))
-    return _matching(db, " & ".join(f"'{start}':*" for start in starts))
+        return _matching(db, " ".join(f'"{word}"{"*" * is_start[word]}' for word in starts))
+    return _matching(db, " & ".join(f"'{word}'{':*' * is_start[word]}" for word in starts))
 
 
 def with_any_term(db: Connection, terms: Iterable[str]) -> ColumnElement[bool]:
