@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, repeat
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -39,6 +39,13 @@ class SpanStruct(msgspec.Struct, gc=False):
     weight: float
 
 
+class Unconfirmed(NamedTuple):
+    """Labels that nobody has confirmed yet raise a post no further than a detector's ceiling."""
+
+    without: "FastModel"  # the weights without those labels
+    ceilings: Floats  # in log-odds
+
+
 @dataclass(frozen=True, eq=False)
 class FastModel:
     """A detector's log-odds are its bias plus the weighted features of a post's highest window.
@@ -58,6 +65,8 @@ class FastModel:
     vocabulary: Lookup
     short_grams: bool = True
     split_windows: bool = True
+    base: "FastModel | None" = None  # which labels corrected; the files hold only the difference
+    unconfirmed: "Unconfirmed | None" = None
 
     @classmethod
     def blank(cls, lexicon: Lookup, vocabulary: Lookup) -> Self:
@@ -97,7 +106,21 @@ class FastModel:
             kernels.score(posts, self.extractor, workspace, planes, contextual, sums[part])
         by_detector = sums.reshape(len(texts), contextual.size)[:, : len(self.detectors)]
         logits: Floats = by_detector * self.scale + self.bias
+        if self.unconfirmed:
+            without, ceilings = self.unconfirmed
+            rows = np.flatnonzero((logits > ceilings).any(axis=1)).tolist()
+            turns = contexts and [contexts[row] for row in rows]
+            before = without.logits([texts[row] for row in rows], turns or None)
+            logits[rows] = np.minimum(logits[rows], np.maximum(before, ceilings))
         return logits
+
+    def awaits_confirmation(
+        self, texts: Sequence[str], contexts: Contexts = None
+    ) -> NDArray[np.bool_]:
+        """Which posts would be flagged if the newest labels were confirmed."""
+        if not self.unconfirmed:
+            return np.zeros(len(texts), np.bool_)
+        return np.asarray((self.logits(texts, contexts) == self.unconfirmed.ceilings).any(axis=1))
 
     def score(self, texts: Sequence[str], contexts: Contexts = None) -> Scores:
         scores: Scores = 1 / (1 + np.exp(np.minimum(-self.logits(texts, contexts), 80)))
@@ -181,15 +204,27 @@ class FastModel:
                 # Headroom lets most later changes keep the scale, and so every other weight.
                 scale[column] = 2 * max(np.abs(weights).max(), 1) / _LARGEST_STEP
             steps[:, column] = np.rint(weights / scale[column])
-        return replace(self, detectors=names, steps=steps, scale=scale, bias=bias)
+        weighed = replace(self, detectors=names, steps=steps, scale=scale, bias=bias)
+        return replace(weighed, base=None, unconfirmed=None)
 
     def files(self) -> Files:
         card = saved.Card(saved.FEATURES, self.detectors, self.short_grams, self.split_windows)
-        return saved.write(card, {name: getattr(self, name) for name in saved.TENSORS})
+        without, ceilings = self.unconfirmed or (None, None)
+        corrections = [
+            {name: getattr(model, name) for name in saved.CORRECTED}
+            for model in filter(None, (self.base and self, without))
+        ]
+        tensors = {name: getattr(self.base or self, name) for name in saved.TENSORS}
+        return saved.write(card, tensors, corrections, ceilings)
 
 
 def load(files: Files, device: Device) -> FastModel:
-    card, tensors = saved.read(files)
-    return FastModel(
-        card.detectors, short_grams=card.short_grams, split_windows=card.split_windows, **tensors
+    card, tensors, corrections, ceilings = saved.read(files)
+    names = card.detectors[: len(tensors["bias"])]
+    base = FastModel(
+        names, short_grams=card.short_grams, split_windows=card.split_windows, **tensors
     )
+    models = [replace(base, detectors=card.detectors, base=base, **own) for own in corrections]
+    if ceilings is not None:
+        return replace(models[0], unconfirmed=Unconfirmed(models[1], ceilings))
+    return models[0] if models else base

@@ -1,6 +1,8 @@
 """A fast model's files. All is checked here, because the kernels check no bounds."""
 
-from typing import Annotated, Any
+import zlib
+from collections.abc import Iterator
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -14,10 +16,11 @@ from feedsift.schema import DETECTOR_NAME
 
 Tensors = dict[str, Any]
 
-FORMAT = 1
+FORMAT, CORRECTED_FORMAT = 1, 2  # the second adds a file of differences to its base's weights
 FEATURES = 5  # raise it with any change to what a post's features are, and migrate the last
 TENSORS = ("steps", "scale", "bias", "seen", "lexicon", "vocabulary")
-_CARD, _WEIGHTS = "config.json", "weights.safetensors"
+CORRECTED = TENSORS[:3]
+_CARD, _WEIGHTS, _CORRECTION = "config.json", "weights.safetensors", "correction.safetensors"
 
 
 class Card(msgspec.Struct):
@@ -28,27 +31,67 @@ class Card(msgspec.Struct):
     format: int = FORMAT
 
 
-def write(card: Card, tensors: Tensors) -> Files:
-    return {_CARD: msgspec.json.encode(card) + b"\n", _WEIGHTS: safetensors.numpy.save(tensors)}
+class Saved(NamedTuple):
+    """`corrections` are the weights that serve, and then those that people have confirmed."""
+
+    card: Card
+    tensors: Tensors
+    corrections: list[Tensors]
+    ceilings: NDArray[np.float32] | None
 
 
-def read(files: Files) -> tuple[Card, Tensors]:
+def write(card: Card, tensors: Tensors, corrections: list[Tensors], ceilings: Any) -> Files:
+    files = {_WEIGHTS: safetensors.numpy.save(tensors)}
+    if corrections:
+        card = msgspec.structs.replace(card, format=CORRECTED_FORMAT)
+        stored, before = {} if ceilings is None else {"ceilings": ceilings}, tensors["steps"]
+        for number, own in enumerate(corrections):
+            difference = (own["steps"] - _padded(before, len(card.detectors))).T.tobytes()
+            packed, before = np.frombuffer(zlib.compress(difference, 1), np.uint8), own["steps"]
+            stored |= {f"{name}{number}": part for name, part in (own | {"steps": packed}).items()}
+        files[_CORRECTION] = safetensors.numpy.save(stored)
+    return files | {_CARD: msgspec.json.encode(card) + b"\n"}
+
+
+def read(files: Files) -> Saved:
     try:
         card = msgspec.json.decode(files[_CARD], type=Card)
-        if card.format != FORMAT or card.features not in (4, FEATURES):
+        if card.format not in (FORMAT, CORRECTED_FORMAT) or card.features not in (4, FEATURES):
             raise FeedsiftError(
                 f"the fast model has format {card.format} and features {card.features}, and this "
-                f"feedsift reads format {FORMAT} and features 4 to {FEATURES}; use the "
-                "feedsift that trained it, or train it again"
+                f"feedsift reads formats up to {CORRECTED_FORMAT} and features 4 to {FEATURES}; "
+                "use the feedsift that trained it, or train it again"
             )
         stored = safetensors.numpy.load(files[_WEIGHTS])
         tensors = {name: stored[name] for name in TENSORS}
         if card.features == 4:
             tensors |= {name: _widened(tensors[name]) for name in ("steps", "seen")}
-    except (KeyError, ValueError, safetensors.SafetensorError) as error:
+        count = len(card.detectors)
+        if card.format == FORMAT:
+            _check(tensors, count)
+            return Saved(card, tensors, [], None)
+        _check(tensors, min(tensors["bias"].size, count))
+        stored = safetensors.numpy.load(files[_CORRECTION])
+        ceilings = stored["ceilings"].reshape(count) if "ceilings" in stored else None
+        corrections = list(_corrections(stored, tensors, count, 1 + (ceilings is not None)))
+        return Saved(card, tensors, corrections, ceilings)
+    except (KeyError, ValueError, zlib.error, safetensors.SafetensorError) as error:
         raise FeedsiftError(f"the fast model is damaged: {error}") from error
-    _check(tensors, len(card.detectors))
-    return card, tensors
+
+
+def _corrections(stored: Tensors, base: Tensors, detectors: int, count: int) -> Iterator[Tensors]:
+    steps = _padded(base["steps"], detectors)
+    for number in range(count):
+        own = {name: stored[f"{name}{number}"] for name in CORRECTED}
+        unpacked = zlib.decompressobj().decompress(own["steps"].tobytes(), steps.nbytes)
+        difference = np.frombuffer(unpacked, np.int16).reshape(detectors, ROWS).T
+        own["steps"] = steps = np.ascontiguousarray(steps + difference)
+        _check(base | own, detectors)
+        yield own
+
+
+def _padded(steps: NDArray[np.int16], detectors: int) -> NDArray[np.int16]:
+    return np.pad(steps, ((0, 0), (0, detectors - steps.shape[1])))
 
 
 def _widened(table: NDArray[Any]) -> NDArray[Any]:

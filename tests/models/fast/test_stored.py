@@ -5,13 +5,14 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
+from feedsift.errors import FeedsiftError
 from feedsift.models.bundle import load_bundle
 from feedsift.models.fast import load, train
 from feedsift.models.interface import Training
 from tests.models.fast.posts import SCAMS
 
 
-@pytest.fixture(params=["format-1", "format-1-features-5"])
+@pytest.fixture(params=["format-1", "format-1-features-5", "format-2"])
 def stored(request, tmp_path):
     with ZipFile(Path(__file__).with_name(f"{request.param}.zip")) as sample:
         sample.extractall(tmp_path)
@@ -32,3 +33,13 @@ def test_a_stored_model_can_learn_on_and_keeps_its_other_detectors(stored):
     model = load(train(posts, Training(start=bundle.fast)).files(), "cpu")
     scores = model.score(expected["texts"], expected["contexts"])
     np.testing.assert_allclose(scores[:, :-1], expected["scores"], atol=1e-4)
+
+
+@pytest.mark.parametrize("keep", [0, 100, -1])
+def test_a_correction_that_is_cut_short_is_refused(tmp_path, keep):
+    with ZipFile(Path(__file__).with_name("format-2.zip")) as sample:
+        sample.extractall(tmp_path)
+    files = dict(load_bundle(tmp_path).fast.files())
+    files["correction.safetensors"] = files["correction.safetensors"][:keep]
+    with pytest.raises(FeedsiftError, match="damaged"):
+        load(files, "cpu")
