@@ -1,10 +1,11 @@
 """From a model's raw log-odds to probabilities that come true as often as they say."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 FEWEST_OF_EACH = 10  # answers, yes and no, below which a fitted curve would be noise
 _BINS = 10
+_STEEPEST, _MOST_MISTAKES = 6.0, 0.25
 
 
 def fit_platt(
@@ -29,6 +30,29 @@ def fit_platt(
         share = np.average(targets, weights=counts)
         return 0.0, float(np.log(share / (1 - share)))
     return float(curve.coef_[0, 0]), float(curve.intercept_[0])
+
+
+def fit_change(
+    before: NDArray[np.floating], change: NDArray[np.floating], truth: ArrayLike, weights: ArrayLike
+) -> tuple[float, float]:
+    """The slope for a change of log-odds, and the share of labels that are wrong at random.
+
+    A plain fit would explain those by making every score less sure, so few posts would be flagged.
+    """
+    from scipy.optimize import minimize
+
+    def loss(point: NDArray[np.float64]) -> float:
+        return log_loss(before + point[0] * change, truth, weights, point[1])
+
+    slope, mistakes = minimize(loss, (1, 0.01), bounds=((0, _STEEPEST), (0, _MOST_MISTAKES))).x
+    return float(slope), float(mistakes)
+
+
+def log_loss(logits: ArrayLike, truth: ArrayLike, weights: ArrayLike, mistakes: float = 0) -> float:
+    """Of labels of which the share `mistakes` is wrong."""
+    agreement = np.where(truth, 1, -1) * np.asarray(logits, np.float64).clip(-50, 50)
+    chances = mistakes + (1 - 2 * mistakes) / (1 + np.exp(-agreement))
+    return float(np.average(-np.log(chances), weights=np.asarray(weights)))
 
 
 def expected_calibration_error(probabilities: ArrayLike, truth: ArrayLike) -> float:

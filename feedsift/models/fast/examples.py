@@ -10,8 +10,7 @@ from scipy.sparse import csr_array
 
 from feedsift.models.fast.features import Extractor
 from feedsift.models.fast.kernels import Floats
-from feedsift.models.fast.reading import as_matrix, highest_of_each, listings, stacked
-from feedsift.models.interface import Contexts
+from feedsift.models.fast.reading import listings, one_window_each, stacked
 
 FOLDS = NEVER_HELD_OUT = 5
 _MOST_PADDED = 4000  # posts of each answer
@@ -39,13 +38,15 @@ class TrainingSet:
     contextual: bool
 
     def mean_windows(self, extractor: Extractor) -> Examples:
-        matrix = _choose(extractor, self.texts, self.contexts, self.contextual, None)
+        matrix = one_window_each(extractor, self.texts, self.contexts, self.contextual, None)
         return Examples(matrix, np.arange(len(self.texts)), self.weights)
 
     def logits(self, extractor: Extractor, weights: Floats, posts: NDArray[np.int64]) -> Floats:
         texts = [self.texts[post] for post in posts]
         contexts = [self.contexts[post] for post in posts]
-        logits: Floats = _choose(extractor, texts, contexts, self.contextual, weights) @ weights
+        logits: Floats = (
+            one_window_each(extractor, texts, contexts, self.contextual, weights) @ weights
+        )
         return logits
 
 
@@ -83,7 +84,7 @@ class LongPosts:
 
     def highest_windows(self, extractor: Extractor, weights: Floats) -> Examples:
         return Examples(
-            _choose(extractor, self.texts, None, False, weights), self.posts, self.weights
+            one_window_each(extractor, self.texts, None, False, weights), self.posts, self.weights
         )
 
 
@@ -93,26 +94,6 @@ def together(first: Examples, rounds: Sequence[Examples]) -> Examples:
     weights = [first.weights, *(part.weights / np.float32(len(rounds)) for part in rounds)]
     posts = np.concatenate([part.posts for part in parts])
     return Examples(stacked([part.matrix for part in parts]), posts, np.concatenate(weights))
-
-
-def _choose(
-    extractor: Extractor,
-    texts: Sequence[str],
-    contexts: Contexts,
-    contextual: bool,
-    weights: Floats | None,
-) -> csr_array:
-    """One window of each text: the highest under `weights`, or without them the mean of all."""
-    parts = []
-    for listing in listings(extractor, texts, contexts, contextual):
-        matrix = as_matrix(listing)
-        if weights is None:
-            posts = listing.owners - listing.owners[0]
-            shares = 1 / np.bincount(posts).astype(np.float32)[posts]
-            parts.append(csr_array((shares, (posts, np.arange(len(posts))))) @ matrix)
-        else:
-            parts.append(matrix[highest_of_each(matrix @ weights, listing.owners)])
-    return stacked(parts)
 
 
 def _harmless_by_fold(training_set: TrainingSet) -> dict[int, list[str]]:

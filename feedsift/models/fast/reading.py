@@ -73,7 +73,29 @@ def stacked(matrices: "list[csr_array]") -> "csr_array":
     return matrix
 
 
-def highest_of_each(logits: NDArray[np.float32], owners: NDArray[np.int64]) -> NDArray[np.int64]:
+def one_window_each(
+    extractor: Extractor,
+    texts: Sequence[str],
+    contexts: Contexts,
+    contextual: bool,
+    weights: NDArray[np.float32] | None,
+) -> "csr_array":
+    """One window of each text: the highest under `weights`, or without them the mean of all."""
+    from scipy.sparse import csr_array
+
+    parts = []
+    for listing in listings(extractor, texts, contexts, contextual):
+        matrix = as_matrix(listing)
+        if weights is None:
+            posts = listing.owners - listing.owners[0]
+            shares = 1 / np.bincount(posts).astype(np.float32)[posts]
+            parts.append(csr_array((shares, (posts, np.arange(len(posts))))) @ matrix)
+        else:
+            parts.append(matrix[_highest_of_each(matrix @ weights, listing.owners)])
+    return stacked(parts)
+
+
+def _highest_of_each(logits: NDArray[np.float32], owners: NDArray[np.int64]) -> NDArray[np.int64]:
     """For each post, the index of its window with the highest logit."""
     order = np.lexsort((-logits, owners))
     return order[np.diff(owners[order], prepend=-1) > 0]

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, cast
+from functools import cached_property
+from typing import Annotated, NamedTuple, cast
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import track
+from scipy.special import expit
 
 from feedsift.errors import FeedsiftError
-from feedsift.models.calibration import fit_platt
+from feedsift.models.calibration import fit_change, fit_platt, log_loss
 from feedsift.models.fast.examples import (
     FOLDS,
     NEVER_HELD_OUT,
@@ -45,6 +47,16 @@ class Options(msgspec.Struct, frozen=True):
     dropout: Annotated[float, msgspec.Meta(ge=0, le=0.95)] = 0.67
     rarity: Annotated[float, msgspec.Meta(ge=0, le=4)] = 1.0
     padding: bool = True
+
+
+class _Trial(NamedTuple):
+    """`loss` is that of held-out posts once calibrated. `wrong` marks likely mistakes."""
+
+    c: float
+    loss: float
+    slope: float
+    shift: float
+    wrong: NDArray[np.bool_]
 
 
 def train_weighted(
@@ -122,7 +134,7 @@ class _Detector:
 
     def __post_init__(self) -> None:
         # The more posts a feature was learned from, the less a few new ones should move it.
-        goes_on = self.name in self.model.detectors
+        self._goes_on = goes_on = self.name in self.model.detectors
         firmness = np.sqrt(1 + 2 ** self.model.seen.astype(np.float32) / 8) if goes_on else None
         passes = self.training.epochs or _PASSES
         rarity = 1.0 if self.training_set.contextual else self.options.rarity
@@ -136,15 +148,19 @@ class _Detector:
         cs = (self.options.c,) if self.options.c else _CS
         if (self.training_set.folds == NEVER_HELD_OUT).all():
             return self._fit(examples, cs[0]), counts
-        best = (np.inf, cs[0], 1.0, 0.0)
-        for c in cs:
-            trial = self._validate(examples, c)
-            if trial[0] > best[0]:
+        best = self._validate(examples, cs[0])
+        for c in cs[1:]:
+            if (trial := self._validate(examples, c)).loss > best.loss:
                 break
             best = trial
-        _, c, slope, intercept = best
-        line = self._fit(examples, c)
-        return Line(slope * line.weights, slope * line.bias + intercept), counts
+        if best.wrong.any():
+            examples = examples._replace(weights=examples.weights * ~best.wrong[examples.posts])
+            best = self._validate(examples, best.c)
+        line, start = self._fit(examples, best.c), self._regression.base
+        weights = start.weights + best.slope * (line.weights - start.weights)
+        return Line(
+            weights, start.bias + best.slope * (line.bias - start.bias) + best.shift
+        ), counts
 
     def _fit(self, examples: Examples, c: float, kept: NDArray[np.bool_] | None = None) -> Line:
         matrix, posts, weights = examples
@@ -168,8 +184,7 @@ class _Detector:
             examples = together(short, rounds)
         return examples
 
-    def _validate(self, examples: Examples, c: float) -> tuple[float, float, float, float]:
-        """The log-loss on held-out posts once calibrated; then `c`, the slope and the intercept."""
+    def _validate(self, examples: Examples, c: float) -> _Trial:
         truth, folds = self.training_set.truth, self.training_set.folds
         logits = np.zeros(len(folds))
         for turn in range(FOLDS):
@@ -179,10 +194,27 @@ class _Detector:
                 self.training_set.logits(self.model.extractor, line.weights, held) + line.bias
             )
             done = folds <= turn
-            if min(truth[done].sum(), (~truth[done]).sum()) >= _ENOUGH_VALIDATED:
+            rarer = min(truth[done].sum(), (~truth[done]).sum())
+            if rarer >= _ENOUGH_VALIDATED and not self._goes_on:
                 break
-        truth, logits, weights = truth[done], logits[done], self.training_set.weights[done]
-        slope, intercept = fit_platt(logits, truth, weights)
-        calibrated = slope * logits + intercept
-        loss = np.average(np.logaddexp(0, calibrated) - truth * calibrated, weights=weights)
-        return float(loss), c, slope, intercept
+        weights, before = self.training_set.weights[done], self._before
+        change = logits - before
+        # Only what a model knew before can tell a wrong label from a hard post. And only the
+        # change is calibrated, so that posts unlike the labelled ones keep their scores.
+        shift = mistakes = 0.0
+        if self._goes_on:
+            slope, mistakes = fit_change(before[done], change[done], truth[done], weights)
+        else:
+            slope, shift = fit_platt(change[done], truth[done], weights)
+        logits = before + slope * change + shift
+        loss = log_loss(logits[done], truth[done], weights, mistakes)
+        wrong = done & (expit(np.where(truth, logits, -logits)) < mistakes)
+        return _Trial(c, loss, slope, shift, wrong)
+
+    @cached_property
+    def _before(self) -> Floats:
+        """Each post's log-odds under the model that training goes on from."""
+        posts, (weights, bias) = np.arange(len(self.training_set.truth)), self._regression.base
+        if not self._goes_on:
+            return np.zeros(len(posts), np.float32)
+        return self.training_set.logits(self.model.extractor, weights, posts) + bias

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from feedsift.errors import FeedsiftError
+from feedsift.models.bundle import load_bundle
 from feedsift.models.calibration import expected_calibration_error
 from feedsift.models.fast import train
 from feedsift.models.interface import Training
 from feedsift.settings.policy import DEFAULT_THRESHOLDS
+from feedsift.training.anchors import built_in
 from tests.models.fast.posts import HONEST, SCAMS, scam_scores, starter
 
 
@@ -86,3 +88,16 @@ def test_dropout_teaches_the_weaker_cues_beside_a_telling_word():
         return (cue - none) / (both - none)
 
     assert share_of_the_cues("0.8") > share_of_the_cues("0") > 0
+
+
+def test_going_on_with_some_wrong_labels_keeps_what_the_thresholds_mean():
+    starter, draw = load_bundle().fast, np.random.default_rng(0)
+    posts = [
+        {"text": post.text, "labels": {"scam": post.labels["scam"] != (draw.random() < 0.1)}}
+        for post in built_in()[::3]
+    ]
+    model = train(posts, Training(start=starter))
+    for answer in (True, False):
+        texts = [post.text for post in built_in()[1::3] if post.labels["scam"] is answer]
+        before, after = (np.mean(one.score(texts)[:, 0] >= 0.85) for one in (starter, model))
+        assert after == pytest.approx(before, abs=0.03)
