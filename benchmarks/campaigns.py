@@ -71,6 +71,17 @@ def variants(template: str, count: int, seed: int = 0, domain: str = "") -> list
     ]
 
 
+def reworded(template: str, count: int, seed: int = 0) -> list[str]:
+    """Variants in which one word in five is dropped or replaced, so that each is a campaign."""
+    draw = random.Random(seed)
+
+    def changed(word: str) -> list[str]:
+        return [word] if draw.random() >= 0.2 else draw.sample(WORDS, draw.randrange(2))
+
+    texts = variants(template, count, seed)
+    return [" ".join(new for word in text.split() for new in changed(word)) for text in texts]
+
+
 def chatter(count: int, seed: int = 0) -> list[str]:
     """Harmless posts, nearly all different: everyday words in no order."""
     draw = random.Random(seed)

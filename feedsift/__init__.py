@@ -17,11 +17,13 @@ def load(
     device: "Device | None" = None,
     policy: dict[str, Any] | None = None,
 ) -> "Classifier":
-    """Load a model folder, or `starter`. What is not given comes from the settings."""
-    from feedsift.models.bundle import load_bundle
+    """Load a model folder, `starter`, `live` or a version. The rest comes from the settings."""
     from feedsift.pipeline.classifier import Classifier
     from feedsift.pipeline.step import Pipeline
+    from feedsift.registry.named import load_model
     from feedsift.settings import load_settings
 
     settings = load_settings(model=model and str(model), device=device, policy=policy)
-    return Classifier(Pipeline(load_bundle(settings.model, settings.device), settings.policy))
+    return Classifier(
+        Pipeline(load_model(settings, settings.model, settings.device), settings.policy)
+    )

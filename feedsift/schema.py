@@ -12,7 +12,7 @@ DETECTOR_NAME = r"^[a-z][a-z0-9_]{0,31}$"
 
 Action = Literal["pass", "review", "flag"]
 Decider = Literal["model", "rule", "moderator"]
-Why = Literal["unsure", "learning", "sample", "burst", "report", "edit", "update"]
+Why = Literal["unsure", "learning", "sample", "burst", "report", "recheck", "edit", "update"]
 
 
 class Post(TypedDict, total=False):

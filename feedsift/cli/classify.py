@@ -28,7 +28,7 @@ def classify(
         typer.Argument(metavar="FILE", help="Without any, or with -, standard input."),
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="DIR", help="A trained model, or `starter`.")
+        str | None, typer.Option(metavar="NAME", help="A folder, `starter`, `live` or a version.")
     ] = None,
     device: Annotated[str | None, typer.Option(metavar="NAME", help="auto, cpu or cuda.")] = None,
     explain: Annotated[
@@ -43,14 +43,14 @@ def classify(
     """Give each post in some files a verdict, in order."""
     from feedsift.cli import outputs
     from feedsift.cli.scoring import score_in_order
-    from feedsift.models.bundle import load_bundle
     from feedsift.pipeline.step import Pipeline
+    from feedsift.registry.named import load_model
 
     settings = load_settings(model=model, device=device)
     files = files or ["-"]
     on_terminal = sys.stdout.isatty()
     with Reading(files, layout, progress=not on_terminal) as reading:
-        pipeline = Pipeline(load_bundle(settings.model, settings.device), settings.policy)
+        pipeline = Pipeline(load_model(settings, settings.model, settings.device), settings.policy)
         output: outputs.Output
         if format is Format.csv:
             output = outputs.Spreadsheet(explain, several_files=len(files) > 1)

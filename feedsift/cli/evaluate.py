@@ -117,11 +117,11 @@ def _score(
     import numpy as np
 
     from feedsift.models.assessment import Scored
-    from feedsift.models.bundle import load_bundle
     from feedsift.pipeline.decode import decode
     from feedsift.pipeline.step import Pipeline
+    from feedsift.registry.named import load_model
 
-    bundle = load_bundle(model, settings.device)
+    bundle = load_model(settings, model, settings.device)
     _check_detectors(str(model), bundle.detectors, posts)
     pipeline, parts = Pipeline(bundle, settings.policy), []
     for start in range(0, len(posts), _BATCH):

@@ -78,18 +78,30 @@ def undo(
     all_of: Annotated[
         str | None, typer.Option(metavar="NAME", help="Every answer of this moderator.")
     ] = None,
-    by: By = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Every answer since, such as 2h.")
+    ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="With --since, whose answers. Else who does this."),
+    ] = None,
 ) -> None:
-    """Take back a post's latest answer. The one before it stands again."""
-    if (post_id is None) == (all_of is None):
-        raise FeedsiftError("name either a post's id, or a moderator with --all-of")
+    """Take back a post's latest answer, or many answers. The ones before them stand again."""
+    from feedsift.operations.times import parse_since
+
+    if (post_id is None) == (all_of is None and since is None):
+        raise FeedsiftError("name either a post's id, or many answers with --all-of or --since")
+    since_ms = 0 if since is None else parse_since(since)
+    if since is not None and all_of is None:
+        all_of, by = by, None
     with _labels() as labels:
         if post_id is not None:
             label = labels.undo(post_id, by or getpass.getuser())
             print(printable(f"{label.id}: {_in_words(label.labels)}"))
         else:
-            count = labels.undo_all(str(all_of), by or getpass.getuser())
-            print(printable(f"Posts on which answers of {all_of} were undone: {count:,}"))
+            count = labels.undo_all(all_of, by or getpass.getuser(), since_ms)
+            whose = "" if all_of is None else f" of {all_of}"
+            print(printable(f"Posts on which answers{whose} were undone: {count:,}"))
 
 
 @app.command("list")

@@ -41,7 +41,7 @@ def simulate(
     from rich.progress import track
 
     from feedsift.cli.reading import Reading
-    from feedsift.models.bundle import load_bundle
+    from feedsift.registry.named import load_model
     from feedsift.settings import load_settings
     from feedsift.training import strategies
     from feedsift.training.curves import draw, summarise
@@ -52,7 +52,7 @@ def simulate(
         strategies.strategy(name)
     if out.is_dir() or not out.parent.is_dir():
         raise FeedsiftError(f"{out}: --out must name a file in a folder that exists")
-    base = load_bundle(model, "cpu").fast
+    base = load_model(settings, model, "cpu").fast
     with Reading(files, layout) as replayed, Reading(test or [], layout) as scored:
         posts = list(replayed.labelled())
         plan = Plan(detector_of(posts, layout.detector), budget, step, seeds, from_scratch)

@@ -93,6 +93,11 @@ def _figures(found: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
     yield "Status", "something is wrong" if found["problems"] else pace
     for name in ("console", "kafka", "model"):
         yield name.title(), found[name]
+    if found["newer_starter"]:
+        yield (
+            "Starter",
+            "the installed one is newer than the base: `feedsift models publish starter`",
+        )
     if found["lag"] is not None:
         yield "Lag", f"{found['lag']:,} posts, {found['lag_seconds']:,.1f} s"
         if (catch_up := found["catch_up_seconds"]) != 0:

@@ -1,16 +1,15 @@
 """`feedsift train`: labelled files in, a model's folder out."""
 
-import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from feedsift.cli.columns import layout_options
+from feedsift.cli.model_folders import check_replaceable, save_model
 from feedsift.cli.reading import Reading
 from feedsift.cli.terminal import printable
 from feedsift.connectors.files import Layout
@@ -49,13 +48,13 @@ def train(
 ) -> None:
     """Train a model on labelled posts, from scratch or on top of another."""
     from feedsift.models.architectures import architecture
-    from feedsift.models.bundle import load_bundle
     from feedsift.models.interface import Training
+    from feedsift.registry.named import load_model
 
     settings, options = load_settings(device=device), _options(option or [])
     architecture(arch)  # a wrong name or folder must not wait until the training is done
-    _check_replaceable(out := out.expanduser())
-    base = load_bundle(start, "cpu") if start else None
+    check_replaceable(out := out.expanduser())
+    base = load_model(settings, start, "cpu") if start else None
     with Reading(files, layout) as reading, Reading(unlabelled or [], layout) as extra:
         posts = [post for post in reading.labelled() if post["labels"]]
         training = Training(
@@ -67,7 +66,7 @@ def train(
             progress=sys.stderr.isatty(),
         )
         bundle = _train(arch, posts, training, base)
-        _save(bundle, out)
+        save_model(bundle, out)
         _tell(bundle, posts, out)
 
 
@@ -113,33 +112,6 @@ def _answering(post: LabelledPost, detectors: Sequence[str]) -> LabelledPost:
     kept = post.copy()
     kept["labels"] = {name: yes for name, yes in post["labels"].items() if name in detectors}
     return kept
-
-
-def _check_replaceable(out: Path) -> None:
-    from feedsift.models.bundle import MANIFEST, STARTER
-
-    if out.resolve() == STARTER.resolve():
-        raise FeedsiftError(f"--out {out}: that is the built-in model; name another folder")
-    if out.exists() and not out.is_dir():
-        raise FeedsiftError(f"--out {out}: that is a file; name a folder")
-    if out.exists() and any(out.iterdir()) and not (out / MANIFEST).is_file():
-        raise FeedsiftError(f"--out {out}: the folder holds files and no model; name a new one")
-
-
-def _save(bundle: "Bundle", out: Path) -> None:
-    """Written aside and then moved in, so that a full disk leaves the old model whole."""
-    from feedsift.models.bundle import MANIFEST
-
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=out, prefix=".") as aside:
-            bundle.save(Path(aside))
-            for role in ("fast", "deep", "uncorrected"):
-                shutil.rmtree(out / role, ignore_errors=True)
-            for path in sorted(Path(aside).iterdir(), key=lambda path: path.name == MANIFEST):
-                path.replace(out / path.name)
-    except OSError as error:
-        raise FeedsiftError(f"--out {out}: {error.strerror}") from error
 
 
 def _tell(bundle: "Bundle", posts: Sequence[LabelledPost], out: Path) -> None:

@@ -12,6 +12,7 @@ from feedsift.health.lag import Lag, PartitionLag
 from feedsift.health.parts import Part
 from feedsift.health.presence import roster
 from feedsift.registry.publishing import read_pointer
+from feedsift.registry.versions import EARLIER_STARTERS
 from feedsift.review.pool import Pool, Stats
 from feedsift.settings import Settings
 from feedsift.transport.scanner import Scanner
@@ -34,6 +35,7 @@ class Overview(Struct):
     parts: list[Part] | None = None
     pool: Stats | None = None
     model: str | None = None
+    newer_starter: bool = False  # the base is an earlier release's starter
 
     @property
     def lag(self) -> int | None:
@@ -92,6 +94,7 @@ class Observer:
         live = read_pointer(self._settings).model
         served = (part.model for part in overview.named("worker") + overview.parts if part.model)
         overview.model = live.version if live else next(served, None)
+        overview.newer_starter = live is not None and live.base in EARLIER_STARTERS
 
     def _ask_store(self, overview: Overview) -> None:
         """From another machine than the trainer's, an SQLite store cannot be seen."""

@@ -18,6 +18,7 @@ def summary(overview: Overview) -> dict[str, Any]:
     ]
     return {
         "model": overview.model,
+        "newer_starter": overview.newer_starter,
         "lag": overview.lag,
         "lag_seconds": overview.lag_seconds,
         "catch_up_seconds": overview.catch_up_seconds,

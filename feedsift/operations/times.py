@@ -14,7 +14,7 @@ _TERM = re.compile(
 _LEAST_EPOCH_DIGITS = 9  # a shorter number is more likely a duration that lacks its unit
 
 
-def parse_since(text: str, now: float | None = None) -> int:
+def parse_since(text: str, now: float | None = None, option: str = "--since") -> int:
     """Epoch milliseconds, from a duration, an ISO time or an epoch time."""
     now = time.time() if now is None else now
     text = text.strip()
@@ -27,8 +27,8 @@ def parse_since(text: str, now: float | None = None) -> int:
     unitless = re.fullmatch(rf"[-+]?\d{{1,{_LEAST_EPOCH_DIGITS - 1}}}(\.\d*)?", text)
     if moment is None or (unitless and moment):
         raise FeedsiftError(
-            f'--since "{text}": give a duration such as 2h, or a time such as 2027-01-02T08:00Z'
+            f'{option} "{text}": give a duration such as 2h, or a time such as 2027-01-02T08:00Z'
         )
     if moment > now * 1000:
-        raise FeedsiftError(f"--since {text} is in the future; a time with no offset is in UTC")
+        raise FeedsiftError(f"{option} {text} is in the future; a time with no offset is in UTC")
     return max(0, moment)

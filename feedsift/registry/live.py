@@ -2,6 +2,7 @@
 
 import fcntl
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -9,8 +10,9 @@ from contextlib import suppress
 from typing import NamedTuple, Self, TypeVar
 
 from feedsift.errors import FeedsiftError, Unavailable
-from feedsift.models.bundle import Bundle, load_bundle
+from feedsift.models.bundle import Bundle
 from feedsift.pipeline.step import Pipeline
+from feedsift.registry.named import first_model
 from feedsift.registry.publishing import Registry
 from feedsift.registry.stores import write_whole
 from feedsift.registry.versions import Pointer, Version, decode_policy
@@ -22,6 +24,7 @@ from feedsift.transport.control import decode, encode
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1.0
+RELOAD_SECONDS = 5.0
 LAST_GOOD = "served.json"
 
 T = TypeVar("T")
@@ -29,7 +32,7 @@ T = TypeVar("T")
 
 class _Fault(NamedTuple):
     reason: str
-    lasting: bool  # missing files may yet arrive; anything else would go wrong again
+    retry_at: float  # never, for a model or a policy that is itself at fault
 
 
 class LiveModel:
@@ -76,7 +79,7 @@ class LiveModel:
         name, policy = wanted.policy, self._load_policy(wanted.policy)
         if wanted.policy and policy is None:
             name, policy = last_good.policy, self._load_policy(last_good.policy)
-        bundle = bundle or load_bundle(self._settings.model, self._settings.device)
+        bundle = bundle or first_model(self._settings, self._settings.device)
         serving = Pointer(wanted.position, model, name if policy else None)
         self._serve(serving, bundle, policy or self._settings.policy)
 
@@ -173,13 +176,15 @@ class LiveModel:
         return self._unless_refused(name, lambda: decode_policy(self._registry.fetch(name)))
 
     def _unless_refused(self, name: str, load: Callable[[], T]) -> T | None:
-        if self._is_hopeless(name):
+        if name in self._faults and time.monotonic() < self._faults[name].retry_at:
             return None
         try:
             loaded = load()
         except Exception as error:
-            fault = _Fault(str(error), lasting=not isinstance(error, Unavailable))
-            if self._faults.get(name) != fault:
+            fault = _Fault(
+                str(error) or type(error).__name__, time.monotonic() + _pause_after(error)
+            )
+            if name not in self._faults or self._faults[name].reason != fault.reason:
                 log.error("refused: %s", fault.reason)
             self._faults = self._faults | {name: fault}
             return None
@@ -187,7 +192,7 @@ class LiveModel:
         return loaded
 
     def _is_hopeless(self, name: str) -> bool:
-        return name in self._faults and self._faults[name].lasting
+        return name in self._faults and self._faults[name].retry_at == math.inf
 
     def _serve(self, serving: Pointer, bundle: Bundle, policy: Policy) -> None:
         pipeline = Pipeline(bundle, policy, self._watch.table)
@@ -223,6 +228,13 @@ class LiveModel:
         if self._trouble is None:
             log.warning("cannot follow the live model, so this one stays: %s", error)
         self._trouble = str(error)
+
+
+def _pause_after(error: Exception) -> float:
+    """Missing files may arrive at any moment, and a lack of memory may pass."""
+    if isinstance(error, Unavailable):
+        return 0
+    return math.inf if isinstance(error, FeedsiftError | ArithmeticError) else RELOAD_SECONDS
 
 
 def _names(pointer: Pointer) -> set[str | None]:

@@ -11,8 +11,9 @@ from typing import Self
 from msgspec.structs import replace
 
 from feedsift.errors import FeedsiftError, Unavailable
-from feedsift.models.bundle import Bundle, load_bundle
-from feedsift.pipeline.step import Pipeline
+from feedsift.models.bundle import Bundle
+from feedsift.registry.history import worth_keeping
+from feedsift.registry.named import first_model
 from feedsift.registry.stores import DiskStore, RedisStore
 from feedsift.registry.versions import (
     Hold,
@@ -56,22 +57,30 @@ class Registry:
     def state(self) -> State:
         return read_state(self._control.read())
 
-    def publish(self, bundle: Bundle) -> State:
-        """Make `bundle` the base. The trainer then fits all labels on top of it."""
-        Pipeline(bundle, self._settings.policy).warm_up()  # refuse here what workers would refuse
+    def begin_history(self) -> State:
+        """Record what workers serve before anything is published, so that a later starter does not
+        replace it and a rollback can return to it."""
         state = self.sync()
-        if state.head is None:  # so that a rollback can return to what workers serve now
-            first = load_bundle(self._settings.model, "cpu")
-            self.add(first, describe_bundle(first, live_at=now_ms()))
-        entry = describe_bundle(bundle)
+        if state.head is None:
+            first = first_model(self._settings, "cpu")
+            self.add(first, entry := describe_bundle(first))
+            return self._choose(entry)
+        return state
+
+    def publish(self, base: Bundle, fitted: tuple[Bundle, Version] | None = None) -> State:
+        """Store a base, and its version with the labels fitted. That serves if it has passed."""
+        self.begin_history()
+        bundle, entry = fitted or (base, describe_bundle(base))
+        if bundle is not base:
+            self.add(base, describe_bundle(base))
         self.add(bundle, entry)
-        return self._choose(entry)
+        return self._choose(entry) if entry.gate == "passed" else self._change({})
 
     def promote(self, name: str) -> State:
         """Let a candidate serve that waits for approval, or that the gate refused."""
         state = self.sync()
-        entry = state.find(name)
-        if entry.base != state.base:
+        entry, head = state.find(name), state.require_head()
+        if state.find(entry.base).at < state.find(head.base).at:
             raise FeedsiftError(
                 f"{entry.version} was built on base {entry.base}, and the base is {state.base}; "
                 f"serve it with `feedsift models rollback {entry.version}`"
@@ -79,10 +88,13 @@ class Registry:
         self._require_files(entry)
         return self._choose(entry)
 
-    def rollback(self, name: str | None = None) -> State:
-        """Serve an earlier version, by default the one before, until `resume`."""
+    def rollback(self, name: str | None = None, to: int | None = None) -> State:
+        """Serve an earlier version until `resume`: this one, the one of that time, or else the
+        one before."""
         state = self.sync()
-        entry = state.find(name) if name else state.previous()
+        entry = (
+            state.find(name) if name else state.previous() if to is None else state.live_before(to)
+        )
         if entry is None:
             raise FeedsiftError("no earlier version to roll back to; see `feedsift models list`")
         self._require_files(entry)
@@ -118,14 +130,9 @@ class Registry:
             self.redis.put(name, contents[name])
 
     def claim(self) -> str:
-        """Begin a trainer's epoch, after which no earlier trainer's writes count. The first
-        claim fixes the base, so that a later starter does not replace it."""
-        state = self.state()
-        head = state.head
-        if head is None:
-            first = load_bundle(self._settings.model, "cpu")
-            head = describe_bundle(first, live_at=now_ms())
-            self.add(first, head)
+        """Begin a trainer's epoch, after which no earlier trainer's writes count."""
+        state = self.begin_history()
+        head = state.require_head()
         last = int(state.epochs[-1].split("/")[1]) if state.epochs else 0
         epoch = f"refit/{last + 1:012}/{secrets.token_hex(4)}"
         self._change({epoch: encode(Refit(head, state.chosen_at))})
@@ -164,7 +171,7 @@ class Registry:
     def back_up(self, state: State) -> None:
         """Have every version of the history both on this disk and in Redis."""
         names = {name for entry in state.versions for name in entry.files.values()}
-        self.restock(names)
+        self.restock(names - self.redis.names())
         for name in names - self.kept.names():
             if (content := self.redis.get(name)) is not None:
                 self.kept.put(name, content)
@@ -173,8 +180,9 @@ class Registry:
         """Drop old versions and the files that nothing names any more."""
         in_redis, on_disk = self.redis.names(), self.kept.names()
         state = self.state()
-        kept = state.worth_keeping(self._settings.trainer.keep_versions)
-        old = [f"version/{entry.version}" for entry in state.versions if entry not in kept]
+        names = worth_keeping(state, self._settings.trainer, now_ms())
+        kept = [entry for entry in state.versions if entry.version in names]
+        old = [f"version/{entry.version}" for entry in state.versions if entry.version not in names]
         if stale := old + state.epochs[:-1]:
             self._control.write(dict.fromkeys(stale))
         wanted = {name for entry in kept for name in entry.files.values()} | state.pointer.checksums
@@ -223,10 +231,9 @@ class Registry:
             )
 
     def _require_detectors(self, policy: Policy, state: State) -> None:
-        served = state.detectors or load_bundle(self._settings.model, "cpu").detectors
+        served = state.detectors or first_model(self._settings, "cpu").detectors
         known = dict.fromkeys((*served, *self._settings.detectors))
-        tables = [policy.thresholds, *(source.thresholds for source in policy.sources.values())]
-        if unknown := {name for table in tables for name in table} - known.keys():
+        if unknown := policy.detectors - known.keys():
             raise FeedsiftError(
                 f"the policy has thresholds for {', '.join(sorted(unknown))}, but the detectors "
                 f"are {', '.join(known)}; declare others under `detectors`"
@@ -234,12 +241,17 @@ class Registry:
 
 
 def _history(entry: Version, state: State, goes_live: bool) -> dict[str, bytes]:
-    """A version's record, which remembers when it was last live."""
-    times = {other.version: other.live_at or 0 for other in state.served()}
-    live_at = times.get(entry.version, entry.live_at)
+    """A version's record, which remembers when it was live."""
+    served = state.served()
+    known = next((other for other in served if other.version == entry.version), entry)
+    live_at = known.live_at
     if goes_live:
-        live_at = max(now_ms(), max(times.values(), default=0) + 1)  # clocks differ by machine
-    return {f"version/{entry.version}": encode(replace(entry, live_at=live_at))}
+        latest = (served[0].live_at or 0) if served else 0
+        live_at = max(now_ms(), latest + 1)  # clocks differ by machine
+    first = known.first_live_at or known.live_at or live_at
+    return {
+        f"version/{entry.version}": encode(replace(entry, live_at=live_at, first_live_at=first))
+    }
 
 
 def read_pointer(settings: Settings) -> Pointer:

@@ -12,8 +12,9 @@ Each key has one kind of writer, so no write can undo another's:
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 import msgspec
 from msgspec import Struct
@@ -25,7 +26,7 @@ from feedsift.settings.policy import Policy
 from feedsift.times import now_ms
 from feedsift.transport.control import Record, decode, encode
 
-KEEP_OTHERS = 3  # of earlier bases, and of candidates that never went live
+EARLIER_STARTERS = {"d112e55fe2a5"}  # the version of each release's, but the present one
 
 Status = Literal["live", "held", "next", "retired", "passed", "refused", "waiting"]
 T = TypeVar("T")
@@ -47,6 +48,10 @@ class Coverage(Struct, frozen=True):
     set_aside: tuple[tuple[int, int], ...] = ()  # first and last offset of each refused run
     topic_id: str | None = None  # of the topic that those offsets are in
 
+    def within(self, topic_id: str) -> "Coverage":
+        """In a topic that was made anew or mirrored, no offset has been approved."""
+        return self if self.topic_id in (None, topic_id) else Coverage(self.count)
+
 
 class Version(Struct, frozen=True):
     """One bundle. Times are epoch milliseconds; `files` maps each name to its checksum."""
@@ -61,7 +66,10 @@ class Version(Struct, frozen=True):
     labels: Coverage = Coverage()
     deep_labels: Coverage | None = None  # set when the deep model was retrained
     deep_at: int | None = None
-    live_at: int | None = None
+    live_at: int | None = None  # when it last went live
+    first_live_at: int | None = None
+    added: dict[str, int] = {}  # for each moderator, the labels that the version before lacked
+    sizes: dict[str, int] = {}  # of the files, in bytes
 
 
 class Refit(Struct, frozen=True):
@@ -90,15 +98,10 @@ def checksum(content: bytes) -> str:
     return sha256(content).hexdigest()
 
 
-def describe_bundle(bundle: Bundle, base: str | None = None, **facts: Any) -> Version:
-    return Version(
-        bundle.version,
-        base or bundle.version,
-        now_ms(),
-        bundle.detectors,
-        bundle.checksums,
-        **facts,
-    )
+def describe_bundle(bundle: Bundle, base: Bundle | None = None, **facts: Any) -> Version:
+    sizes = {name: len(content) for name, content in bundle.files.items()}
+    names = bundle.version, (base or bundle).version
+    return Version(*names, now_ms(), bundle.detectors, bundle.checksums, sizes=sizes, **facts)
 
 
 def plain_policy(policy: Policy) -> Any:
@@ -110,6 +113,7 @@ def encode_policy(policy: Policy) -> bytes:
     return encode(plain_policy(policy))
 
 
+@lru_cache(maxsize=2)
 def decode_policy(raw: bytes) -> Policy:
     try:
         return Policy.model_validate(decode(raw, dict, "the applied policy"))
@@ -176,10 +180,24 @@ class State:
         served = self.served()
         names = [entry.version for entry in served]
         earlier = served[names.index(self.live) + 1 :] if self.live in names else served
-        if len(earlier) > 1 and earlier[0].version == self.base and earlier[1].labels.count:
-            # A new base serves bare only until the stored labels are fitted on top of it.
-            return earlier[1] if earlier[1].base != self.base else earlier[0]
         return earlier[0] if earlier else None
+
+    def live_before(self, moment: int) -> Version:
+        """Of the versions that are kept, the one that last went live before then."""
+        times = {
+            at: entry
+            for entry in self.versions
+            for at in (entry.first_live_at, entry.live_at)
+            if at is not None and at <= moment
+        }
+        if not times:
+            raise FeedsiftError("no version from before then is kept; see `feedsift models list`")
+        return times[max(times)]
+
+    def require_head(self) -> Version:
+        if self.head is None:
+            raise FeedsiftError("no model is published; see `feedsift models list`")
+        return self.head
 
     def status(self, entry: Version) -> Status:
         if entry.version == self.live:
@@ -187,14 +205,6 @@ class State:
         if self.head and entry.version == self.head.version:
             return "next"
         return "retired" if entry.live_at else entry.gate
-
-    def worth_keeping(self, count: int) -> list[Version]:
-        bases = [entry for entry in self.versions if entry.version == entry.base]
-        never_live = [entry for entry in self.versions if entry.live_at is None]
-        recent = self.served()[:count] + bases[:KEEP_OTHERS] + never_live[:KEEP_OTHERS]
-        names = {entry.version for entry in recent} | {self.live, self.base}
-        names |= {self.head.version} if self.head else set()
-        return [entry for entry in self.versions if entry.version in names]
 
     def listing(self) -> dict[str, Any]:
         """Plain data for `models list --json` and the console."""
@@ -207,6 +217,7 @@ class State:
                 "live_at": entry.live_at,
                 "detectors": list(entry.detectors),
                 "labels": entry.labels.count,
+                "added": entry.added,
                 "gate": entry.gate,
                 "findings": [msgspec.to_builtins(finding) for finding in entry.findings],
             }
@@ -215,9 +226,15 @@ class State:
         return {"live": self.live, "base": self.base, "held": self.held, "versions": versions}
 
 
+@lru_cache(maxsize=8192)
+def _decoded(raw: bytes, kind: Any, key: str) -> Any:
+    return decode(raw, kind, f"control record {key}")
+
+
 def read_state(records: Mapping[str, Record]) -> State:
     def one(key: str, kind: type[T]) -> T | None:
-        return decode(records[key].value, kind, f"control record {key}") if key in records else None
+        found = records.get(key)
+        return cast(T, _decoded(found.value, cast(Any, kind), key)) if found else None
 
     epochs = sorted(key for key in records if key.startswith("refit/"))
     chosen, hold = one("chosen", Version), one("hold", Hold)

@@ -20,7 +20,7 @@ from feedsift.labels.submissions import (
     first_label,
     submissions,
 )
-from feedsift.models.bundle import load_bundle
+from feedsift.registry.named import first_model
 from feedsift.registry.versions import read_state
 from feedsift.review.label_index import (
     ALL_LABELS,
@@ -89,16 +89,17 @@ class Labels(Connected):
         )
         raise FeedsiftError(f"post {post_id} has no answer{which} to undo")
 
-    def undo_all(self, moderator: str, by: str) -> int:
-        """Take back every answer of one moderator, and say on how many posts."""
+    def undo_all(self, moderator: str | None, by: str, since_ms: int = 0) -> int:
+        """Take back the answers of one moderator or of all, and say on how many posts."""
 
         def chosen(label: Label) -> list[Answer]:
-            return [answer for answer in label.standing if answer.by == moderator]
+            recent = [answer for answer in label.standing if answer.at >= since_ms]
+            return [answer for answer in recent if moderator in (None, answer.by)]
 
         count, page = 0, self.history(moderator, None, STEP)
         while True:
             count += len(self._undo([label.id for label in page.labels], by, chosen))
-            if page.before is None:
+            if page.before is None or any(one.written_at < since_ms for one in page.labels):
                 return count
             page = self.history(moderator, page.before, STEP)
 
@@ -158,16 +159,22 @@ class Labels(Connected):
             )
         return [one for label in found if (one := label.sampled()) and one.at >= since_ms]
 
+    def detectors(self) -> tuple[str, ...]:
+        """Those that may be labelled. A new one comes from the settings, or an applied policy."""
+        state = read_state(self.services.control.read())
+        served, applied = state.detectors or self._first_detectors, state.policy
+        named = sorted(applied.detectors) if applied else ()
+        return tuple(dict.fromkeys((*served, *self.settings.detectors, *named)))
+
     @cached_property
     def _first_detectors(self) -> tuple[str, ...]:
-        return load_bundle(self.settings.model, "cpu").detectors
+        return first_model(self.settings, "cpu").detectors
 
     def _accept(
         self, posts: Sequence[object], by: str, importing: bool, settles: bool
     ) -> list[Label | FeedsiftError]:
         check_name(by)
-        served = read_state(self.services.control.read()).detectors or self._first_detectors
-        declared = tuple(dict.fromkeys((*served, *self.settings.detectors)))
+        declared = self.detectors()
         results: list[Label | FeedsiftError] = []
         for start in range(0, len(posts), STEP):
             checked = submissions(posts[start : start + STEP], declared, by if importing else None)

@@ -50,7 +50,7 @@ class StoredVerdict(Struct, gc=False):
     @property
     def is_published(self) -> bool:
         """Whether `verdicts` has it too."""
-        return self.why not in ("report", FROM_LABEL)
+        return self.why not in ("report", "recheck", FROM_LABEL)
 
     @property
     def own_action(self) -> Action:

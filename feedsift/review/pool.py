@@ -10,7 +10,8 @@ from sqlalchemy import Connection, Select, bindparam, func, select
 
 from feedsift.labels.submissions import check_name
 from feedsift.review.items import GLANCE, Item, describe
-from feedsift.review.posts import ALL_POSTS, read_posts
+from feedsift.review.label_index import labels_by_id
+from feedsift.review.posts import ALL_POSTS, posts_by_id, read_posts
 from feedsift.review.services import Connected
 from feedsift.review.standing import REPORT_TIER, STRATEGY_TIER, Lane, ranked
 from feedsift.review.store import add_to_counter, put, read_counters
@@ -33,6 +34,7 @@ from feedsift.text.templates import from_hex, in_hex
 from feedsift.times import now_ms
 
 SKIP_MS = 3_600_000
+MOST_RECHECKS = 20  # at a time
 DROPS = ("full", "expired", "over_budget")
 
 # A campaign that has just been answered is kept from everyone until the feeder has settled it.
@@ -134,6 +136,36 @@ class Pool(Connected):
         keys = [verdict["id"].encode() for verdict in verdicts]
         records = [msgspec.json.encode({**verdict, "why": "report"}) for verdict in verdicts]
         self.services.broker.publish("review", keys, records)
+
+    def recheck(self, ids: Sequence[str]) -> None:
+        """Ask for a second opinion on some of these posts, which have had one answer and no more.
+        Its moderator does not get them for an hour."""
+        with self._store.reading() as db:
+            stored, labelled = posts_by_id(db, ids), labels_by_id(db, ids)
+        asked, kept_from = dict[bytes, bytes](), {}
+        for name in ids:
+            post, label = stored.get(name), labelled.get(name)
+            if not (post and post.history and label and label.settles and len(label.answers) == 1):
+                continue
+            scored, is_asked = (
+                post.history.scored,
+                any(one.why == "recheck" for one in post.history.verdicts),
+            )
+            if scored and scored.by == "model" and not is_asked and len(asked) < MOST_RECHECKS:
+                known = {
+                    key: part for key, part in scored.in_full().items() if "probability" not in key
+                }
+                at = max(now_ms(), label.written_at + 1)
+                asked[name.encode()] = msgspec.json.encode(known | {"why": "recheck", "at": at})
+                kept_from[label.by, post.campaign] = at + SKIP_MS
+        if asked:
+            with self._store.writing() as db:
+                rows = [
+                    dict(zip(skips.c.keys(), (*key, at), strict=True))
+                    for key, at in kept_from.items()
+                ]
+                put(db, skips, rows)
+            self.services.broker.publish("review", list(asked), list(asked.values()))
 
     def stats(self) -> Stats:
         limits = self.settings.learning
@@ -258,5 +290,5 @@ def _held_by(moderator: str) -> tuple[Any, Any]:
 
 
 def _why(lanes: int) -> Why:
-    strongest = (Lane.report, Lane.unsure, Lane.learning, Lane.sample)
+    strongest = (Lane.report, Lane.recheck, Lane.unsure, Lane.learning, Lane.sample)
     return cast(Why, next(lane.name for lane in strongest if lanes & 1 << lane))

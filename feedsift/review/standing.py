@@ -20,9 +20,10 @@ class Lane(IntEnum):
     """Why a post waits. A campaign is shown by its post in the lowest lane."""
 
     report = 0
-    sample = 1
-    unsure = 2
-    learning = 3
+    recheck = 1
+    sample = 2
+    unsure = 3
+    learning = 4
 
 
 class Place(NamedTuple):
@@ -73,6 +74,10 @@ class Rulebook:
         is_tainted = said is None and scored.answer is not None
         needs_scoring = is_tainted or (is_wrong and not (scored.scores or published))
         place = self._place(history, said is not None, answers, is_burst)
+        if own and any(
+            one.why == "recheck" and one.at > own.written_at for one in history.verdicts
+        ):
+            place = place._replace(lane=int(Lane.recheck), priority=REPORT_TIER, settled=False)
         if is_wrong or needs_scoring:
             place = place._replace(settled=False)
         return Outcome(place, said, is_wrong, needs_scoring)

@@ -46,6 +46,12 @@ class Policy(Section):
     block_domains: frozenset[Domain] = frozenset()
     sources: dict[str, SourcePolicy] = Field(default_factory=dict)
 
+    @property
+    def detectors(self) -> set[str]:
+        """Those that it names."""
+        tables = [self.thresholds, *(source.thresholds for source in self.sources.values())]
+        return {name for table in tables for name in table}
+
     def thresholds_for(self, source: str | None = None) -> dict[str, Thresholds]:
         """A detector's entry replaces the one above it: source, then policy, then default."""
         own = self.sources[source].thresholds if source in self.sources else {}

@@ -16,5 +16,6 @@ class Trainer(Section):
     max_flag_rise: Share = 0.02  # of ordinary traffic, over the live model
     max_flag_drift: Share = 0.05  # over the base, however small the steps
     keep_versions: int = Field(default=10, ge=2)
+    history_mb: PositiveFloat = 256  # in Redis, and again on disk; those above are kept regardless
     poll_seconds: PositiveFloat = 0.25
     model_wait_seconds: NonNegativeFloat = 30  # a new worker's, for a live model out of reach

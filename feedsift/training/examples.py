@@ -24,6 +24,8 @@ class Example(Struct, frozen=True, gc=False):
     campaign: str = ""
     offset: int = -1
     by: str = ""
+    id: str = ""
+    from_pool: bool = False  # the pool chose the post, and the moderator did not
 
     @classmethod
     def of(cls, post: Post, campaign: str = "") -> Self:

@@ -51,9 +51,8 @@ class LabelCopy:
             touched.add(earlier.campaign)
         if label and (answers := self._one_copy(label.labels)):
             context = label.post.get("context") or None
-            self._by_id[name] = Example(
-                label.text, context, answers, label.campaign, offset, label.by
-            )
+            origin = offset, label.by, name, label.why not in (None, "report", "recheck")
+            self._by_id[name] = Example(label.text, context, answers, label.campaign, *origin)
             if label.settles:
                 latest = {key: one for one in label.standing for key in one.labels}
                 times = {key: one.at for key, one in latest.items() if one.scope == "campaign"}

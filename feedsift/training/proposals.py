@@ -13,19 +13,14 @@ from feedsift.models.fast.refit import Mask
 from feedsift.registry.versions import Coverage, Finding
 from feedsift.settings.policy import Policy
 from feedsift.settings.trainer import Trainer
-from feedsift.training.anchors import Anchors
-from feedsift.training.correction import Correction, with_detectors
-from feedsift.training.examples import Example, detectors_of, log_odds
-from feedsift.training.gate import FEW, Gate, passes
-from feedsift.training.thresholds import thresholds_of
+from feedsift.training.anchors import Anchors, is_held_out
+from feedsift.training.correction import Correction
+from feedsift.training.examples import Example, detectors_of
+from feedsift.training.gate import FEW, Rivals, on_labels, on_traffic, passes
 
 Offsets = NDArray[np.int64]
 
-USUAL_LENGTH = 400  # characters; a longer post counts as several
-FIT_ALL = 20_000  # labels; past this, the fit takes the newest and those that it gets wrong
-NEWEST = 8_000
-MISFITS = 12_000  # added in each pass
-PASSES = 2
+MAX_JUDGES = 5000  # the newest held-out labels
 SEARCH_CHECKS = 24  # gate checks spent on finding the culprits of a refusal
 CULPRITS = 0.05  # of a moderator's new labels
 MAX_BATCHES = 12  # more moderators than this share
@@ -65,24 +60,10 @@ def covered(coverage: Coverage, offsets: Offsets) -> Mask:
 
 def keep_trusted(inputs: RefitInputs) -> Proposal:
     """The refit that takes in nothing new. It needs no gate, so nothing can block an undo."""
-    trusted = covered(inputs.learnt, offsets_of(inputs.examples))
-    model = _correction(inputs, trusted).fit()
     learnt = inputs.learnt
-    return Proposal(model, Coverage(int(trusted.sum()), learnt.through, learnt.set_aside))
-
-
-def anchor_afresh(inputs: RefitInputs) -> Proposal | None:
-    """The same labels on today's sample, if that spares ordinary posts which the live model
-    flags. The sample may have been small when they were fitted, or traffic may have changed."""
-    trusted = covered(inputs.learnt, offsets_of(inputs.examples))
-    acting = {name for name in inputs.live.detectors if thresholds_of(inputs.policy, name).acts}
-    correction = _correction(inputs, trusted, acting)
-    everything = np.ones(len(correction.examples), np.bool_)
-    spared = Gate(correction, inputs.live, everything, inputs.limits).spared(everything)
-    if spared < FEW:
-        return None
-    detail = f"fitted to a newer sample, it flags {spared:,} fewer of its held-out posts"
-    return Proposal(correction.fit(), inputs.learnt, (Finding("ordinary traffic", True, detail),))
+    trusted = list(compress(inputs.examples, covered(learnt, offsets_of(inputs.examples))))
+    model = Correction(inputs.base, trusted, inputs.anchors, inputs.policy).fit()
+    return Proposal(model, Coverage(len(trusted), learnt.through, learnt.set_aside))
 
 
 def propose(inputs: RefitInputs, retry: bool = False) -> tuple[Proposal, Proposal | None]:
@@ -92,26 +73,54 @@ def propose(inputs: RefitInputs, retry: bool = False) -> tuple[Proposal, Proposa
     """
     learnt, offsets = inputs.learnt, offsets_of(inputs.examples)
     known = covered(learnt, offsets)
-    tried = ~known & ((offsets <= learnt.through) == retry)
-    wanted = known | tried
-    touched = detectors_of(compress(inputs.examples, tried))
-    correction = _correction(inputs, wanted, touched if known.sum() == learnt.count else None)
-    fitted = offsets_of(correction.examples)
-    trusted, everything = covered(learnt, fitted), np.ones(len(fitted), np.bool_)
-    gate = Gate(correction, inputs.live, trusted, inputs.limits)
+    wanted = known | ((offsets <= learnt.through) == retry)
+    trial = _Trial(inputs, list(compress(inputs.examples, wanted)), known[wanted])
     through = int(offsets[wanted].max(initial=learnt.through))
 
     def proposal(chosen: Mask) -> Proposal:
-        taken = known | tried & _spread(chosen, fitted, offsets)
-        coverage = _coverage(offsets, taken, through)
-        return Proposal(correction.fit(chosen), coverage, gate.check(chosen))
+        taken = np.zeros_like(wanted)
+        taken[wanted] = chosen
+        model, findings = trial.judge(chosen)
+        return Proposal(model, _coverage(offsets, taken, through), findings)
 
-    whole = proposal(everything)
+    whole = proposal(np.ones_like(trial.trusted))
     if passes(whole.findings):
         return whole, None
-    chosen = trusted if retry else _without_culprits(gate, correction, trusted)
-    aside = _name_set_aside(list(compress(correction.examples, ~chosen)))
+    chosen = trial.trusted if retry else _without_culprits(trial)
+    aside = _name_set_aside(list(compress(trial.examples, ~chosen)))
     return proposal(chosen), replace(whole, findings=(*whole.findings, aside))
+
+
+class _Trial:
+    """`trusted` marks the examples that the live model has already learnt."""
+
+    def __init__(self, inputs: RefitInputs, examples: Sequence[Example], trusted: Mask) -> None:
+        self.examples, self.trusted, self._inputs = examples, trusted, inputs
+        self._correction = Correction(inputs.base, examples, inputs.anchors, inputs.policy)
+        self._held_out = np.fromiter(map(is_held_out, examples), np.bool_, len(examples))
+        self._live = replace(inputs.live, unconfirmed=None)
+        self._posts = unanswered(inputs.anchors.held_out, examples)
+
+    def judge(self, chosen: Mask) -> tuple[FastModel, tuple[Finding, ...]]:
+        """The model that is fitted to the `chosen` examples, and what speaks for and against it."""
+        inputs, fit, findings = self._inputs, self._correction.fit, list[Finding]()
+        model, new = fit(chosen), chosen & ~self.trusted
+        # Only trusted labels judge: a hostile batch would vouch for itself.
+        judges = list(compress(self.examples, self._held_out & self.trusted))[-MAX_JUDGES:]
+        before = fit(self.trusted & ~self._held_out, confirmed=True) if judges else model
+        after = fit(chosen & ~self._held_out, confirmed=True) if judges else model
+        # As if confirmed, or the answers that confirm these would be blamed for them.
+        rivals = Rivals(replace(model, unconfirmed=None), self._live, inputs.base)
+        for name in sorted(detectors_of(compress(self.examples, new))):
+            findings += on_traffic(name, rivals, self._posts, inputs.policy, inputs.limits)
+            findings += on_labels(name, Rivals(after, before, inputs.base), judges, inputs.policy)
+        return model, tuple(findings)
+
+
+def unanswered(posts: Sequence[Example], examples: Sequence[Example]) -> list[Example]:
+    """Changing the others' verdicts is what the labels ask for."""
+    answered = {example.campaign for example in examples}
+    return [post for post in posts if post.campaign not in answered]
 
 
 def _name_set_aside(examples: Sequence[Example]) -> Finding:
@@ -120,22 +129,22 @@ def _name_set_aside(examples: Sequence[Example]) -> Finding:
     return Finding("set aside", False, f"labels left out of the live model: {people or 'none'}")
 
 
-def _without_culprits(gate: Gate, correction: Correction, trusted: Mask) -> Mask:
+def _without_culprits(trial: _Trial) -> Mask:
     """Take each moderator's new labels, but for the few that the gate objects to. If it objects
     to more than a few, none is taken: a bad batch must not get in slice by slice."""
-    new = np.flatnonzero(~trusted)
-    names = [example.by for example in compress(correction.examples, ~trusted)]
+    new = np.flatnonzero(~trial.trusted)
+    names = [trial.examples[row].by for row in new.tolist()]
     people = np.unique(names, return_inverse=True)[1] % MAX_BATCHES
-    accepted, checks = trusted, SEARCH_CHECKS
+    accepted, checks = trial.trusted, SEARCH_CHECKS
     for batch in sorted((new[people == person] for person in np.unique(people)), key=len):
         queue, taken = deque([batch]), accepted
         checks += 1  # each batch is tried as a whole, whatever the others have cost
         while queue and checks:
-            rows, trial = queue.popleft(), taken.copy()
-            trial[rows] = True
+            rows, more = queue.popleft(), taken.copy()
+            more[rows] = True
             checks -= 1
-            if passes(gate.check(trial)):
-                taken = trial
+            if passes(trial.judge(more)[1]):
+                taken = more
             else:
                 queue.extend(_halves(rows))
         if (~taken[batch]).sum() <= max(FEW, CULPRITS * len(batch)):
@@ -147,11 +156,6 @@ def _halves(rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
     return np.array_split(rows, 2) if len(rows) > 1 else []
 
 
-def _spread(chosen: Mask, fitted: Offsets, offsets: Offsets) -> Mask:
-    """A label that was not in the fit shares the fate of the next one that was."""
-    return np.append(chosen, True)[np.searchsorted(fitted, offsets)]
-
-
 def _coverage(offsets: Offsets, taken: Mask, through: int) -> Coverage:
     edges = np.flatnonzero(np.diff(~taken & (offsets <= through), prepend=False, append=False))
     runs = list(zip(offsets[edges[::2]].tolist(), offsets[edges[1::2] - 1].tolist(), strict=True))
@@ -159,64 +163,3 @@ def _coverage(offsets: Offsets, taken: Mask, through: int) -> Coverage:
         runs[MAX_RUNS - 1 :] = [(runs[MAX_RUNS - 1][0], runs[-1][1])]
     count = covered(Coverage(0, through, tuple(runs)), offsets).sum()
     return Coverage(int(count), through, tuple(runs))
-
-
-def _correction(inputs: RefitInputs, wanted: Mask, only: set[str] | None = None) -> Correction:
-    """Refit `only` these detectors, and keep the live model's weights for the others.
-
-    A label that the model already gets right with room to spare has no pull on the fit, so of
-    very many labels only the newest and the misfits need to be laid out.
-    """
-    base, examples = inputs.base, list(compress(inputs.examples, wanted))
-    if only is not None:
-        base = _with_weights_of(inputs.live, base, set(inputs.live.detectors) - only)
-        examples = [example for example in examples if not only.isdisjoint(example.labels)]
-
-    def lay_out(chosen: Mask) -> Correction:
-        taken = list(compress(examples, chosen))
-        return Correction(base, taken, inputs.anchors, inputs.policy, only)
-
-    chosen = np.ones(len(examples), np.bool_)
-    lengths = np.fromiter((len(example.text) for example in examples), np.int64, len(examples))
-    sizes = np.maximum(lengths / USUAL_LENGTH, 1)
-    if sizes.sum() > FIT_ALL:
-        chosen = _newest(chosen, sizes, NEWEST)
-        answers = {
-            name: np.array([example.labels.get(name, np.nan) for example in examples], np.float32)
-            for name in only or detectors_of(examples)
-        }
-        for _ in range(PASSES):
-            wrong = _misfits(lay_out(chosen).fit(), examples, answers, inputs.policy)
-            chosen |= _newest(wrong & ~chosen, sizes, MISFITS)
-    return lay_out(chosen)
-
-
-def _newest(rows: Mask, sizes: NDArray[np.float64], budget: int) -> Mask:
-    return rows & (np.cumsum((sizes * rows)[::-1])[::-1] <= budget)
-
-
-def _with_weights_of(live: FastModel, base: FastModel, names: set[str]) -> FastModel:
-    for theirs, name in enumerate(live.detectors):
-        if name in names:
-            base = with_detectors(base, [name])
-            own = base.detectors.index(name)
-            if (delta := live.weights[:, [theirs]] - base.weights[:, [own]]).any():
-                base = base.shifted(delta, [0], [name])
-    return base
-
-
-def _misfits(
-    model: FastModel,
-    examples: Sequence[Example],
-    answers: dict[str, NDArray[np.float32]],
-    policy: Policy,
-) -> Mask:
-    logits = log_odds(model, examples)
-    wrong = np.zeros(len(examples), np.bool_)
-    for name, truth in answers.items():
-        if name not in logits:
-            wrong |= ~np.isnan(truth)
-            continue
-        yes, no = thresholds_of(policy, name).aims
-        wrong |= (truth == 1) & (logits[name] < yes - 1) | (truth == 0) & (logits[name] > no + 1)
-    return wrong

@@ -4,8 +4,10 @@ All that a round needs is in Kafka and the registry, so a trainer can be killed 
 """
 
 import logging
+import math
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -14,25 +16,28 @@ from msgspec.structs import replace
 from feedsift.models.bundle import Bundle
 from feedsift.registry.publishing import Registry
 from feedsift.registry.versions import Coverage, State, Version, describe_bundle
+from feedsift.review.pool import Pool
 from feedsift.settings import Settings
 from feedsift.times import now_ms
-from feedsift.training.anchors import choose_anchors
+from feedsift.training.anchors import choose_anchors, read_sample
+from feedsift.training.correction import ceiling_of, corrected_bundle
 from feedsift.training.deep_retraining import MIN_LABELS, Job, Outcome, Retraining
 from feedsift.training.examples import Example
 from feedsift.training.gate import passes
 from feedsift.training.proposals import (
     Proposal,
     RefitInputs,
-    anchor_afresh,
     covered,
     keep_trusted,
     offsets_of,
     propose,
 )
+from feedsift.training.second_opinions import contradicted
 
 log = logging.getLogger(__name__)
 
 FIRST_PAUSE_SECONDS = 10  # after a refit; it doubles up to the period
+MOST_NAMED = 20  # moderators, in a version's record
 REST = 10  # periodic work waits at least this many times as long as the last round took
 
 
@@ -54,12 +59,10 @@ class Moment(NamedTuple):
 
 
 class Rounds:
-    """The work of one trainer's epoch. `sample` reads the latest posts of the random sample."""
+    """The work of one trainer's epoch."""
 
-    def __init__(
-        self, settings: Settings, registry: Registry, sample: Callable[[], Sequence[Example]]
-    ) -> None:
-        self._settings, self._registry, self._sample = settings, registry, sample
+    def __init__(self, settings: Settings, registry: Registry, pool: Pool) -> None:
+        self._settings, self._registry, self._pool = settings, registry, pool
         self._automatic = settings.trainer.promotion == "auto"
         self.epoch = registry.claim()
         self.live: Bundle | None = None
@@ -80,10 +83,10 @@ class Rounds:
         head, started = state.head, time.monotonic()
         if head is None:
             return False
-        if self._settled != (position, head) or topic_id != self._topic_id:
+        if self._settled != (position, head, state.policy_record) or topic_id != self._topic_id:
             self._topic_id = topic_id
             moment = self._moment(state, head, examples)
-            self._settled = (position, self._learn(moment))
+            self._settled = (position, self._learn(moment), state.policy_record)
             self._pause = FIRST_PAUSE_SECONDS
         elif self._retraining and (outcome := self._retraining[0].outcome):
             self._finish_deep(self._moment(state, head, examples), outcome, self._retraining[1])
@@ -102,9 +105,8 @@ class Rounds:
             self._base = self._registry.load(state.find(head.base), "cpu", self.live)
         if self.live is None or self.live.version != head.version:
             self.live = self._registry.load(head, "cpu", self._base)
-        if head.labels.topic_id not in (None, self._topic_id):  # no offset there was approved
-            unknown = Coverage(head.labels.count)
-            head = replace(head, labels=unknown, deep_labels=head.deep_labels and unknown)
+        deep_labels = head.deep_labels and head.deep_labels.within(self._topic_id)
+        head = replace(head, labels=head.labels.within(self._topic_id), deep_labels=deep_labels)
         return Moment(state, head, self._base, self.live, examples)
 
     def _inputs(self, moment: Moment) -> RefitInputs:
@@ -113,7 +115,7 @@ class Rounds:
             moment.live.fast,
             moment.head.labels,
             moment.examples,
-            choose_anchors(self._sample()),
+            choose_anchors(read_sample(self._pool)),
             moment.state.policy or self._settings.policy,
             self._settings.trainer,
         )
@@ -122,7 +124,8 @@ class Rounds:
         """Take in new labels and let go of removed ones. Gives the head as this leaves it."""
         head = moment.head
         has_new = bool(moment.examples) and moment.examples[-1].offset > head.labels.through
-        if moment.lost(head.labels) and not (has_new and self._automatic):
+        is_outdated = moment.lost(head.labels) or self._has_other_ceilings(moment)
+        if is_outdated and not (has_new and self._automatic):
             head = self._promote(moment, *self._version(moment, keep_trusted(self._inputs(moment))))
         if has_new:
             accepted, refused = propose(self._inputs(moment))
@@ -133,31 +136,37 @@ class Rounds:
             self._record(moment, *self._version(moment, accepted))
         return head
 
+    def _has_other_ceilings(self, moment: Moment) -> bool:
+        """Than the policy now calls for."""
+        model, policy = moment.live.fast, moment.state.policy or self._settings.policy
+        if moment.head.version == moment.head.base or not model.unconfirmed:
+            return False
+        ceilings = zip(model.detectors, model.unconfirmed.ceilings.tolist(), strict=True)
+        return any(at not in (math.inf, ceiling_of(policy, name)) for name, at in ceilings)
+
     def _review(self, moment: Moment) -> None:
-        """Periodic work: a newer sample, labels that were set aside, and the deep model."""
+        """Periodic work: second opinions, labels that were set aside, and the deep model."""
         self._start_deep(moment)
-        labels = moment.head.labels
-        if not self._automatic or not (labels.count or labels.set_aside):
-            return
-        inputs = self._inputs(moment)
-        proposal = anchor_afresh(inputs)
-        if proposal is None and labels.set_aside:
-            accepted, refused = propose(inputs, retry=True)
-            proposal = None if refused else accepted
-        if proposal:
-            self._promote(moment, *self._version(moment, proposal))
+        labels, policy = moment.head.labels, moment.state.policy or self._settings.policy
+        doubted = contradicted(moment.live.fast, moment.learnt(labels), policy)
+        self._pool.recheck([example.id for example in doubted])
+        if self._automatic and labels.set_aside:
+            accepted, refused = propose(self._inputs(moment), retry=True)
+            if not refused:
+                self._promote(moment, *self._version(moment, accepted))
 
     def _version(self, moment: Moment, proposal: Proposal) -> tuple[Bundle, Version]:
         """A retrained deep model stays only while all the labels that it learnt do."""
         base, head = moment.base, moment.head
         retrained = head.deep_labels is not None and not moment.lost(head.deep_labels)
-        source = moment.live if retrained else base
-        bundle = base
-        if proposal.model is not base.fast or retrained:
-            uncorrected = (base.uncorrected or base.fast) if source.deep else None
-            bundle = Bundle.of(proposal.model, source.deep, uncorrected, like=source)
+        bundle = corrected_bundle(base, proposal.model, moment.live if retrained else None)
+        offsets = offsets_of(moment.examples)
+        is_new = covered(proposal.labels, offsets) & ~covered(head.labels, offsets)
+        names = Counter(example.by for example in compress(moment.examples, is_new))
         labels = replace(proposal.labels, topic_id=self._topic_id)
-        entry = describe_bundle(bundle, base.version, labels=labels)
+        entry = describe_bundle(
+            bundle, base, labels=labels, added=dict(names.most_common(MOST_NAMED))
+        )
         if retrained:
             entry = replace(entry, deep_labels=head.deep_labels, deep_at=head.deep_at)
         return bundle, replace(entry, findings=proposal.findings)
@@ -176,7 +185,8 @@ class Rounds:
 
     def _promote(self, moment: Moment, bundle: Bundle, entry: Version) -> Version:
         if entry.version == moment.head.version:  # the labels agreed with it
-            entry = replace(entry, at=moment.head.at, findings=moment.head.findings)
+            same = moment.head
+            entry = replace(entry, at=same.at, findings=same.findings, added=same.added)
         else:
             log.info("fitted %s to %d labels", entry.version, entry.labels.count)
         self._registry.advance(self.epoch, bundle, entry, moment.state)
@@ -204,7 +214,7 @@ class Rounds:
         elif began.base == moment.head.base and not moment.lost(began.labels):
             trained = Bundle.from_files(outcome.files, "cpu", moment.live)
             bundle = Bundle.of(moment.live.fast, trained.deep, trained.uncorrected, trained)
-            entry = describe_bundle(bundle, began.base, labels=moment.head.labels)
+            entry = describe_bundle(bundle, moment.base, labels=moment.head.labels)
             entry = replace(
                 entry, findings=outcome.findings, deep_labels=began.labels, deep_at=now_ms()
             )

@@ -132,7 +132,7 @@ class Simulation:
         return [Example.labelled(post) for post in guess(model, known, unknown)]
 
     def _fit(self, examples: Sequence[Example]) -> FastModel:
-        return Correction(self._base, examples, self._anchors, self._policy).fit()
+        return Correction(self._base, examples, self._anchors, self._policy).fit(confirmed=True)
 
     def _f1(self, model: FastModel) -> float:
         """Of the posts scored above one half."""

@@ -12,6 +12,7 @@ from feedsift.health.memory import tune_memory
 from feedsift.health.presence import Presence
 from feedsift.models.bundle import Bundle, load_bundle
 from feedsift.pipeline.step import Pipeline
+from feedsift.registry.named import LIVE, first_model
 from feedsift.registry.publishing import Registry
 from feedsift.registry.versions import State
 from feedsift.review.corrections import Learnt
@@ -43,7 +44,7 @@ class Trainer:
         self._labels = LabelCopy(self._pool.services.label_topic)
         self._rounds: Rounds | None = None
         self._upkeep_due = 0.0
-        self._served = load_bundle(settings.model, "cpu")
+        self._served = first_model(settings, "cpu")
         self._policy: bytes | None = None
         self.learnt = Learnt(Pipeline(self._served, settings.policy), 0)
 
@@ -62,7 +63,7 @@ class Trainer:
         state = self._registry.sync()
         if self._rounds is None or state.epochs[-1:] != [self._rounds.epoch]:
             self.stand_by()
-            self._rounds = Rounds(self._settings, self._registry, self._sample)
+            self._rounds = Rounds(self._settings, self._registry, self._pool)
             self._presence.details["leading"] = True
             state = self._registry.state()
             self._announce(state)
@@ -89,12 +90,11 @@ class Trainer:
     def _announce(self, state: State) -> None:
         log.info("training on base %s", state.base)
         named = self._settings.model
-        if named != "starter" and load_bundle(named, "cpu").version != state.base:
+        if (
+            named not in ("starter", LIVE)
+            and first_model(self._settings, "cpu").version != state.base
+        ):
             log.warning("%s is not the base; `feedsift models publish` would make it so", named)
-
-    def _sample(self) -> list[Example]:
-        sample = self._pool.sample(self._settings.trainer.anchors)
-        return [Example.of(verdict["post"], campaign) for campaign, verdict in sample]
 
 
 def run_trainer(settings: Settings, stop: threading.Event) -> None:
@@ -125,7 +125,7 @@ def run_trainer(settings: Settings, stop: threading.Event) -> None:
 
 
 def _warm_up(settings: Settings) -> None:
-    """Compile the fit now, so that the first label does not wait for it."""
+    """Compile the fit's reading of posts now, so that the first label does not wait for it."""
     label = Example("warm up", labels={"scam": True})
     Correction(load_bundle().fast, [label], choose_anchors([]), settings.policy).fit()
 

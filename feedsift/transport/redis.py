@@ -54,9 +54,9 @@ class RedisConnection:
     @contextmanager
     def connected(self) -> Iterator[Redis]:
         """Finds Redis afresh after a failure: a private one may come back on another port."""
-        self._client = self._client or connect_redis(self._settings)
+        client = self._client = self._client or connect_redis(self._settings)
         try:
-            yield self._client
+            yield client
         except RedisError as error:
-            self.close()
+            self._client = None  # it closes itself once other threads are done with it
             raise Unavailable(f"Redis: {error}") from error

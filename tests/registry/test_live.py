@@ -133,6 +133,21 @@ def test_a_damaged_model_is_refused_until_a_good_copy_arrives(
         eventually(lambda: version(live) == bundle.version and live.refused is None)
 
 
+def test_a_model_that_did_not_fit_in_memory_is_tried_again(
+    elsewhere, registry, eventually, monkeypatch
+):
+    def out_of_memory(*arguments):
+        raise MemoryError
+
+    monkeypatch.setattr("feedsift.registry.live.RELOAD_SECONDS", 0.1)
+    with LiveModel(elsewhere) as live:
+        with monkeypatch.context() as patch:
+            patch.setattr(Registry, "load", out_of_memory)
+            registry.publish(nudged(1))
+            assert eventually(lambda: live.refused) == "MemoryError"
+        eventually(lambda: version(live) == nudged(1).version and live.refused is None)
+
+
 def test_an_incompatible_model_is_refused_and_holds_up_nothing(elsewhere, registry, eventually):
     good = nudged(1)
     manifest = json.dumps(json.loads(good.files[MANIFEST]) | {"format": 99}).encode()

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from benchmarks.nudged import nudged, starter
 from feedsift.errors import FeedsiftError
@@ -8,6 +9,7 @@ from feedsift.registry import stores
 from feedsift.registry.publishing import Registry, read_pointer
 from feedsift.registry.versions import Coverage, checksum, describe_bundle
 from feedsift.settings.policy import Policy
+from feedsift.times import now_ms
 from feedsift.transport.control import Control
 from feedsift.transport.redis import connect_redis
 
@@ -20,7 +22,7 @@ def registry(settings):
 
 def refit(registry, epoch, steps, seen=None):
     seen, bundle = seen or registry.state(), nudged(steps)
-    entry = describe_bundle(bundle, seen.base, labels=Coverage(count=steps))
+    entry = replace(describe_bundle(bundle, labels=Coverage(count=steps)), base=seen.base)
     registry.advance(epoch, bundle, entry, seen)
     return bundle.version
 
@@ -50,9 +52,16 @@ def test_rollbacks_walk_back_to_the_starter_and_hold_until_resumed(settings, reg
 def test_a_rollback_after_a_publish_returns_to_the_old_base_with_its_labels(registry):
     epoch = registry.claim()
     corrected = refit(registry, epoch, 1)
-    registry.publish(nudged(2))
-    refit(registry, epoch, 3)
+    registry.publish(nudged(2), (nudged(3), describe_bundle(nudged(3), nudged(2))))
     assert registry.rollback().live == corrected
+
+
+def test_a_rollback_to_a_time_reaches_past_many_versions(registry):
+    epoch = registry.claim()
+    good, moment = refit(registry, epoch, 1), now_ms()
+    for steps in range(2, 14):
+        refit(registry, epoch, steps)
+    assert registry.rollback(to=moment).live == good
 
 
 def test_a_trainer_that_was_replaced_changes_nothing(settings, registry):
@@ -96,7 +105,7 @@ def test_promotion_stays_on_the_base_and_names_are_checked(registry):
 
 
 def test_old_versions_are_collected_but_never_the_base(settings):
-    few = settings.trainer.model_copy(update={"keep_versions": 2})
+    few = settings.trainer.model_copy(update={"keep_versions": 2, "history_mb": 1})
     with Registry(settings.model_copy(update={"trainer": few})) as registry:
         epoch = registry.claim()
         versions = [refit(registry, epoch, steps) for steps in range(1, 6)]

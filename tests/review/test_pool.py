@@ -124,3 +124,21 @@ def test_reporting_a_private_posts_id_does_not_reveal_its_text(desk, revision):
     desk.pool.report(desk.verdict("dm", "x", "pass"))
     desk.catch_up()
     assert "secret" not in repr((desk.pool.peek(), desk.labels.posts(["dm"])))
+
+
+@pytest.mark.parametrize(("second", "action"), [(True, "flag"), (False, "pass")])
+def test_a_second_opinion_is_asked_once_of_a_colleague_and_then_stands(
+    desk, parcel, second, action
+):
+    desk.post(("a", parcel(0, score=0.95)), ("b", parcel(1, score=0.95)))
+    desk.answer("a", scam=False)
+    desk.catch_up()
+    desk.pool.recheck(["a", "unknown"])
+    assert desk.actions() == {"a": "pass", "b": "pass"}
+    desk.wipe_store()
+    assert desk.waiting() == {"a": 1}
+    assert [item.why for item in desk.pool.lease("bob")] == ["recheck"]
+    desk.answer("a", "bob", scam=second)
+    desk.catch_up()
+    desk.pool.recheck(["a"])
+    assert (desk.actions(), desk.waiting()) == ({"a": action, "b": action}, {})

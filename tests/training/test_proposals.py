@@ -8,25 +8,29 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.campaigns import MISSED, TWINS, WORDS, chatter, respelt, variants
+from benchmarks.campaigns import MISSED, TWINS, chatter, respelt, reworded, variants
 from benchmarks.nudged import starter
 from feedsift.registry.versions import Coverage
+from feedsift.settings import Settings
 from feedsift.settings.policy import DEFAULT_THRESHOLDS, Policy
 from feedsift.settings.trainer import Trainer
 from feedsift.text.campaigns import campaigns_of
 from feedsift.training import proposals
 from feedsift.training.anchors import built_in, choose_anchors
+from feedsift.training.correction import Correction
 from feedsift.training.examples import Example
 from feedsift.training.gate import compare_answers, compare_flags, passes
-from feedsift.training.proposals import RefitInputs, anchor_afresh, covered, keep_trusted, propose
+from feedsift.training.proposals import RefitInputs, covered, keep_trusted, propose
+from feedsift.training.ranking import in_order
+from feedsift.training.second_opinions import contradicted
 
 LINES = DEFAULT_THRESHOLDS["scam"]
 CAMPAIGN = MISSED[0]
 
 
-def answered(texts, answer=True, first=0, by="ana", detector="scam"):
+def answered(texts, answer=True, first=0, by="ana", detector="scam", from_pool=False):
     return [
-        Example(text, None, {detector: answer}, *campaigns_of([text]), offset, by)
+        Example(text, None, {detector: answer}, *campaigns_of([text]), offset, by, "", from_pool)
         for offset, text in enumerate(texts, first)
     ]
 
@@ -56,28 +60,72 @@ def test_five_labels_catch_a_campaign_and_spare_other_posts(sampled):
     assert flagged(accepted.model, others) <= flagged(starter().fast, others) + 0.002
 
 
+def test_five_labels_catch_a_campaign_that_rewords_itself():
+    sample = chatter(600) + reworded(CAMPAIGN, 60, seed=1)
+    model = propose(inputs(answered(reworded(CAMPAIGN, 5)), sample))[0].model
+    assert flagged(model, reworded(CAMPAIGN, 100, seed=2)) >= 0.8
+
+
 @pytest.mark.parametrize(("template", "real", "fake"), TWINS, ids=[twin[2] for twin in TWINS])
-def test_a_phish_and_its_notice_both_come_out_right_with_one_label_each(template, real, fake):
+@pytest.mark.parametrize("count", [1, 5])
+def test_labels_on_a_phish_do_not_flag_the_notice_that_the_sample_shows(
+    template, real, fake, count
+):
     notices, phish = variants(template, 40, domain=real), variants(template, 40, domain=fake)
-    labels = answered(phish[:1]) + answered(notices[:1], False, first=1)
-    model = propose(inputs(labels, notices + phish))[0].model
-    assert scores(model, notices[:1]) < LINES.review < LINES.flag < scores(model, phish[:1])
-    assert np.mean(scores(model, notices) < LINES.review) >= 0.9
-    assert flagged(model, phish) >= 0.9
+    model = propose(inputs(answered(phish[:count]), notices))[0].model
+    assert scores(model, phish).min() >= LINES.review
+    assert flagged(model, notices) <= flagged(starter().fast, notices)
 
 
-def test_a_label_on_a_phish_does_not_flag_the_notice_that_the_sample_shows():
-    template, real, fake = TWINS[2]
-    notices, phish = variants(template, 40, domain=real), variants(template, 40, domain=fake)
-    model = propose(inputs(answered(phish[:1]), notices))[0].model
-    assert flagged(model, phish) == 1
-    assert flagged(model, notices) <= flagged(starter().fast, notices) + 0.05
+def test_yes_answers_alone_send_posts_to_review_and_flag_them_once_confirmed():
+    scams = [respelt(text) for text in chatter(300, seed=1)]
+    first = propose(inputs(answered(scams[:20])))[0]
+    later = scams[200:]
+    assert np.mean(scores(first.model, later) >= LINES.review) >= 0.8
+    assert flagged(first.model, later) == 0
+    assert first.model.awaits_confirmation(later).mean() > 0.5
+
+    labels = answered(scams[:20]) + answered(scams[20:30], first=20, from_pool=True)
+    assert flagged(propose(inputs(labels, after=first))[0].model, later) > 0.5
 
 
-def test_a_label_clears_whatever_threshold_the_policy_has():
-    text = variants(CAMPAIGN, 1)
-    policy = Policy(sources={"sms": {"thresholds": {"scam": {"flag": 0.999}}}})
-    assert scores(propose(inputs(answered(text), policy=policy))[0].model, text) >= 0.999
+def test_posts_that_wait_for_confirmation_come_first_in_the_pool():
+    scams = [respelt(text) for text in chatter(40, seed=1)]
+    model = propose(inputs(answered(scams[:20])))[0].model
+    texts = [*(post.text for post in built_in()[:300]), *scams[20:]]
+    awaits = model.awaits_confirmation(texts)
+    order = in_order(list(map(Example, texts)), model, [], Policy(), Settings())
+    assert awaits.any()
+    assert awaits[order[: awaits.sum()]].all()
+
+
+@pytest.mark.parametrize("flag", [0.5, 0.999])
+def test_an_unconfirmed_label_flags_nothing_whatever_the_threshold(flag):
+    texts = [respelt(text) for text in chatter(20)]
+    policy = Policy(thresholds={"scam": {"flag": flag, "review": 0.3}})
+    found = scores(
+        Correction(starter().fast, answered(texts), choose_anchors([]), policy).fit(), texts
+    )
+    assert 0.3 < found.min() <= found.max() < flag
+
+
+def test_a_few_wrong_answers_among_many_leave_other_posts_as_they_were():
+    draw, known = random.Random(0), built_in()
+    posts = draw.sample(known, len(known))
+    labels = [
+        answered([post.text], post.labels["scam"] != (draw.random() < 0.04), at, from_pool=True)[0]
+        for at, post in enumerate(posts[:1500])
+    ]
+    model = Correction(starter().fast, labels, choose_anchors([]), Policy()).fit()
+    for answer, allowed in ((True, 0.05), (False, 0.005)):
+        texts = [post.text for post in posts[1500:] if post.labels["scam"] is answer]
+        assert flagged(model, texts) == pytest.approx(flagged(starter().fast, texts), abs=allowed)
+
+
+def test_a_dozen_overturned_flags_do_not_unlearn_other_scams():
+    scams = [post.text for post in built_in() if post.labels["scam"]]
+    model = propose(inputs(answered(scams[:12], False)))[0].model
+    assert flagged(model, scams[12:]) >= flagged(starter().fast, scams[12:]) - 0.02
 
 
 def test_the_newest_answer_on_a_text_counts():
@@ -131,14 +179,14 @@ def test_a_hostile_batch_is_set_aside_and_stops_no_other_learning():
     assert propose(replace(later, learnt=again.labels, live=again.model), retry=True)[1]
 
 
-def test_ordinary_posts_labelled_scam_wait_until_a_sample_can_judge_them():
-    texts = [post.text for post in built_in() if post.labels["scam"] is False]
-    hostile = answered(random.Random(1).sample(texts, 120), by="mallory")
-    accepted, refused = propose(inputs(hostile))
-    assert accepted.labels.count == 0
-    assert "unlikely labels" in {one.check for one in refused.findings if not one.passed}
-    accepted, refused = propose(inputs(hostile, chatter(1000)))
-    assert "unlikely labels" not in {one.check for one in (refused or accepted).findings}
+def test_small_steps_that_add_up_are_refused_against_the_base():
+    honest = [post.text for post in built_in() if post.labels["scam"] is False]
+    labels, live = [], None
+    for start in range(0, 400, 40):
+        labels += answered(honest[start : start + 40], first=start, from_pool=True)
+        live = propose(inputs(labels, after=live))[0]
+    assert live.labels.set_aside
+    assert flagged(live.model, honest[400:]) <= flagged(starter().fast, honest[400:]) + 0.06
 
 
 def test_many_labels_on_missed_campaigns_need_no_sample():
@@ -148,13 +196,13 @@ def test_many_labels_on_missed_campaigns_need_no_sample():
 
 def test_one_bad_label_among_many_costs_only_itself(monkeypatch):
     labels = answered(variants(CAMPAIGN, 40))
-    check = proposals.Gate.check
+    judge = proposals._Trial.judge
 
-    def refuse_the_seventh(gate, chosen):
-        fault = proposals.Finding("ordinary traffic", not chosen[7], "")
-        return (*check(gate, chosen), fault)
+    def refuse_the_seventh(trial, chosen):
+        model, findings = judge(trial, chosen)
+        return model, (*findings, proposals.Finding("ordinary traffic", not chosen[7], ""))
 
-    monkeypatch.setattr(proposals.Gate, "check", refuse_the_seventh)
+    monkeypatch.setattr(proposals._Trial, "judge", refuse_the_seventh)
     assert propose(inputs(labels))[0].labels == Coverage(39, 39, ((7, 7),))
 
 
@@ -170,35 +218,21 @@ def test_labels_that_undo_what_earlier_ones_taught_are_refused():
     assert "held-out labels" in {one.check for one in refused.findings if not one.passed}
 
 
-def test_a_fit_on_no_sample_is_redone_once_the_sample_shows_its_false_flags():
-    footer = " - via Zorblat"
-    labels = answered([f"{word} {word[::-1]}{footer}" for word in WORDS])
-    ordinary = [post.text + footer for post in built_in() if post.labels["scam"] is False]
-    blind = propose(inputs(labels))[0]
-    informed = anchor_afresh(inputs(labels, ordinary[:1500], after=blind))
-    assert flagged(informed.model, ordinary[1500:]) < flagged(blind.model, ordinary[1500:]) / 2
-    assert anchor_afresh(inputs(labels, ordinary[:1500], after=informed)) is None
+def test_an_answer_that_the_model_and_colleagues_contradict_is_singled_out():
+    scams = variants(CAMPAIGN, 12)
+    labels = answered(scams[:6]) + answered(scams[6:7], False, 6, "bo")
+    labels += answered(scams[7:], first=7) + answered(chatter(50), False, 12)
+    model = propose(inputs(labels))[0].model
+    assert [one.by for one in contradicted(model, labels, Policy())] == ["bo"]
 
 
 @pytest.mark.parametrize("sampled", [0, 150])
 def test_twenty_labels_teach_scams_in_a_script_that_the_base_never_saw(sampled):
     scams = [respelt(text) for text in chatter(300, seed=1)]
     sample = chatter(1000) + scams[20 : 20 + sampled]
-    accepted, refused = propose(inputs(answered(scams[:20]), sample))
-    assert refused is None
+    accepted, _ = propose(inputs(answered(scams[:20]), sample))
     assert np.mean(scores(accepted.model, scams[200:]) >= LINES.review) >= 0.7
     assert flagged(accepted.model, chatter(300, seed=2)) == 0
-
-
-def test_of_very_many_labels_an_old_one_that_the_fit_would_break_still_counts(monkeypatch):
-    monkeypatch.setattr(proposals, "FIT_ALL", 50)
-    monkeypatch.setattr(proposals, "NEWEST", 20)
-    template, real, fake = TWINS[0]
-    notice, phish = variants(template, 1, domain=real), variants(template, 1, domain=fake)
-    labels = answered(notice + chatter(200), False) + answered(phish, first=201)
-    accepted, _ = propose(inputs(labels))
-    assert accepted.labels == Coverage(202, 201)
-    assert scores(accepted.model, notice) < LINES.review < scores(accepted.model, phish)
 
 
 @given(st.dictionaries(st.integers(0, 60), st.booleans()))
@@ -217,7 +251,13 @@ def test_a_handful_of_labels_never_refuses_a_candidate(pairs):
 
 @pytest.mark.parametrize(
     ("now", "live", "base", "passed"),
-    [(25, 10, 10, True), (40, 10, 10, False), (70, 60, 10, False), (62, 60, 10, True)],
+    [
+        (25, 10, 10, True),
+        (40, 10, 10, False),
+        (70, 60, 10, False),
+        (62, 60, 10, False),
+        (72, 70, 10, True),
+    ],
 )
 def test_flags_are_compared_with_the_live_model_and_with_the_base(now, live, base, passed):
     flags = [np.arange(1000) < count for count in (now, live, base)]

@@ -3,12 +3,13 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
-from benchmarks.campaigns import MISSED, chatter, variants
+from benchmarks.campaigns import MISSED, WORDS, chatter, variants
 from benchmarks.nudged import nudged, starter
+from feedsift.errors import FeedsiftError
 from feedsift.health.presence import roster
 from feedsift.models.architectures import architecture
 from feedsift.models.bundle import Bundle
@@ -17,11 +18,13 @@ from feedsift.registry.publishing import Registry, read_pointer
 from feedsift.review.answering import Labels
 from feedsift.review.erasure import erase
 from feedsift.review.pool import Pool
+from feedsift.settings.policy import Policy
 from feedsift.training.anchors import built_in
 from feedsift.training.trainer import run_trainer
 from feedsift.transport.kafka import admin, consumer, producer
 from feedsift.transport.redis import connect_redis
 from feedsift.transport.topics import ensure_topics
+from tests.review.desk import Desk
 
 
 @pytest.fixture
@@ -34,6 +37,12 @@ def registry(settings):
 def labels(settings):
     with Labels(settings) as opened:
         yield opened
+
+
+@pytest.fixture
+def desk_on_sqlite(settings):
+    with closing(Desk(settings)) as desk:
+        yield desk
 
 
 @contextmanager
@@ -126,6 +135,47 @@ def test_undo_and_erasure_bring_back_the_base(settings, registry, labels, eventu
         assert catches(registry, MISSED[0])
         erase(settings, post_ids=["a-0", "a-1", "a-2"])
         eventually(lambda: registry.state().live == starter().version)
+
+
+def test_a_version_says_whose_answers_it_added_and_stores_only_its_difference(
+    settings, registry, labels, eventually
+):
+    with trainer(settings):
+        say(labels, "a", variants(MISSED[0], 3))
+        eventually(lambda: learnt(registry) == 3)
+        say(labels, "b", variants(MISSED[1], 4), by="bo")
+        eventually(lambda: learnt(registry) == 7)
+    newest, earlier, base = registry.state().served()
+    assert (newest.added, earlier.added) == ({"bo": 4}, {"ana": 3})
+    own = [name for name, key in newest.files.items() if key not in base.files.values()]
+    assert sum(newest.sizes[name] for name in own) < sum(base.sizes.values()) / 100
+
+
+def test_a_slip_comes_back_to_another_moderator(
+    settings, registry, labels, desk_on_sqlite, eventually
+):
+    desk, text = (
+        desk_on_sqlite,
+        "Your parcel is on hold. Pay the fee at http://redeliver-parcel.top",
+    )
+    desk.send(desk.verdict("slip", text, "flag", None), topic="flagged")
+    desk.answer("slip", scam=False)
+    say(labels, "others", [text.replace("redeliver", word) for word in WORDS[:8]], by="cy")
+    with trainer(settings, period_seconds=0.2):
+        (item,) = eventually(desk.pool.peek)
+        assert (item.verdict["id"], item.why, desk.pool.lease("ann")) == ("slip", "recheck", [])
+
+
+def test_a_detector_that_an_applied_policy_names_is_learnt_with_no_restart(
+    settings, registry, labels, eventually
+):
+    posts = [{"text": text, "labels": {"choir": True}} for text in variants(MISSED[1], 3)]
+    with trainer(settings):
+        assert isinstance(labels.give(posts, "ana")[0], FeedsiftError)
+        with Registry(settings.model_copy(update={"detectors": ("choir",)})) as declaring:
+            declaring.apply_policy(Policy(thresholds={"choir": {"flag": 0.9}}))
+        labels.give(posts, "ana")
+        eventually(lambda: "choir" in registry.state().detectors)
 
 
 def test_a_hold_outlasts_new_labels_and_a_wiped_redis(settings, registry, labels, eventually):

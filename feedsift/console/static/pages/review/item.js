@@ -11,6 +11,7 @@ const WHY = {
   learning: ["To teach the model", "accent"],
   sample: ["Random sample"],
   burst: ["Spreading fast", "bad"],
+  recheck: ["Second opinion", "warn"],
   report: ["Reported by a user", "accent"],
 };
 

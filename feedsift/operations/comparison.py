@@ -1,0 +1,110 @@
+"""What would change if one model took another's place: on recent traffic, and on the labels."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+
+import msgspec
+from msgspec import Struct, field
+
+from feedsift.labels.erased import read_erased
+from feedsift.labels.topic import LabelTopic
+from feedsift.models.bundle import Bundle
+from feedsift.operations.serving import chunk_of, shapes
+from feedsift.pipeline.answers import acting_thresholds
+from feedsift.pipeline.decode import Batch, decode
+from feedsift.pipeline.policy import ACTIONS
+from feedsift.pipeline.step import Pipeline
+from feedsift.registry.versions import read_state
+from feedsift.schema import Action
+from feedsift.settings import Settings
+from feedsift.transport.broker import Broker
+from feedsift.transport.control import Control
+from feedsift.transport.scanner import Scanner
+
+STEP = 2000
+EXAMPLES = 5  # of each kind of change
+
+
+class Change(Struct):
+    id: str
+    text: str
+    before: Action
+    after: Action
+    answer: bool | None = None  # of a labelled post: whether it should be stopped
+
+
+class Changes(Struct):
+    """`changes` counts posts under names such as "pass to flag"."""
+
+    posts: int = 0
+    changes: Counter[str] = field(default_factory=Counter)
+    examples: list[Change] = []
+
+
+class OnLabels(Changes):
+    """A change is better if it moves a yes towards `flag`, or a no towards `pass`."""
+
+    better: int = 0
+    worse: int = 0
+
+
+class Comparison(Struct):
+    models: tuple[str, str]
+    traffic: Changes
+    labels: OnLabels
+
+
+def compare(settings: Settings, first: Bundle, second: Bundle, posts: int) -> Comparison:
+    """Under the policy in force, and without the answers that decide campaigns."""
+    traffic, labelled = Changes(), OnLabels()
+    with closing(Broker(settings)) as broker, Scanner(settings) as scanner:
+        control = Control(broker)
+        policy = read_state(control.read()).policy or settings.policy
+        both = [Pipeline(bundle, policy) for bundle in (first, second)]
+        erased = read_erased(settings.prefix, control)
+        for batch, at in _recent(settings, scanner, posts):
+            rows = range(len(batch))
+            kept = [row for row in rows if not erased.covers(batch.ids[row], batch.post(row), at)]
+            _count(traffic, both, batch.take(kept), [None] * len(kept))
+        labels = LabelTopic(broker).current()
+        while step := list(islice(labels, STEP)):
+            batch = decode([msgspec.json.encode(label.post) for label in step], str)
+            answers: list[bool | None] = []
+            for label in (step[position] for position in batch.positions):
+                acting = acting_thresholds(policy, label.post.get("source"))
+                said = [answer for name, answer in label.labels.items() if name in acting]
+                answers.append(any(said) if said else None)
+            for rises, answer in _count(labelled, both, batch, answers):
+                labelled.better += answer is rises
+                labelled.worse += answer is (not rises)
+    return Comparison((first.version, second.version), traffic, labelled)
+
+
+def _recent(settings: Settings, scanner: Scanner, most: int) -> Iterator[tuple[Batch, int]]:
+    """The last posts of each partition, and the time of the first in each batch."""
+    stretches = [one for one in scanner.stored(list(shapes(settings))) if one.start < one.end]
+    for stretch in stretches:
+        start = max(stretch.start, stretch.end - -(-most // len(stretches)))
+        for records in scanner.read(stretch._replace(start=start)):
+            chunk = chunk_of(records)
+            yield (
+                decode(chunk.values, chunk.place, shapes(settings)[chunk.topic]),
+                records[0].timestamp,
+            )
+
+
+def _count(
+    total: Changes, both: Sequence[Pipeline], batch: Batch, answers: Sequence[bool | None]
+) -> list[tuple[bool, bool | None]]:
+    """Gives, for each post whose action changes, whether it rises, and its answer."""
+    before, after = (pipeline.run(batch).actions for pipeline in both)
+    total.posts += len(batch)
+    changed = (before != after).nonzero()[0].tolist()
+    for row in changed:
+        actions = ACTIONS[before[row]], ACTIONS[after[row]]
+        total.changes[name := " to ".join(actions)] += 1
+        if total.changes[name] <= EXAMPLES:
+            total.examples.append(Change(batch.ids[row], batch.texts[row], *actions, answers[row]))
+    return [(bool(after[row] > before[row]), answers[row]) for row in changed]
