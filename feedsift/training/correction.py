@@ -30,7 +30,7 @@ class Correction:
     ) -> None:
         self.base, self.examples, self._policy = base, examples, policy
         names = sorted(detectors_of(examples))
-        grown = _with_detectors(base, names)
+        grown = _with_detectors(base.confirmed, names)
         self.heads = [Head(grown, name, examples, anchors, policy) for name in names]
 
     def fit(self, chosen: Mask | None = None, confirmed: bool = False) -> FastModel:
@@ -54,7 +54,8 @@ class Correction:
     def _with(self, own: "dict[Head, Mask]") -> FastModel:
         names = [head.detector for head in own]
         changes = np.column_stack([head.fit(rows) for head, rows in own.items()])
-        model = _with_detectors(self.base, names).shifted(changes, np.zeros(len(own)), names)
+        start = _with_detectors(self.base.confirmed, names)
+        model = start.shifted(changes, np.zeros(len(own)), names)
         return replace(model, base=self.base.base or self.base)
 
 

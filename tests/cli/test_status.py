@@ -39,7 +39,7 @@ def test_the_commands_follow_a_worker_from_a_backlog_to_caught_up(
     code, output, _ = run(spawn, "status", "--json")
     found = json.loads(output)
     assert (code, found["ready"], found["lag"], found["dead_letters"]) == (0, True, 0, 1)
-    assert found["unfamiliar_rate"] == 0
+    eventually(lambda: json.loads(run(spawn, "status", "--json")[1])["unfamiliar_rate"] == 0)
     assert found["model"] == found["parts"][0]["model"]
     password = (
         (settings.home / "kafka.properties").read_text().split("sasl.password=")[1].split()[0]

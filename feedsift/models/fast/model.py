@@ -74,6 +74,11 @@ class FastModel:
         steps, seen = np.zeros((ROWS, 0), np.int16), np.zeros(ROWS, np.uint8)
         return cls((), steps, none, none, seen, lexicon, vocabulary)
 
+    @property
+    def confirmed(self) -> "FastModel":
+        """What further learning starts from, since that would lift the ceilings."""
+        return self.unconfirmed.without if self.unconfirmed else self
+
     @cached_property
     def weights(self) -> Floats:
         weights: Floats = self.steps * self.scale

@@ -69,6 +69,7 @@ def train_weighted(
         model = FastModel.blank(
             build_lexicon(), build_vocabulary(fold(post["text"]) for post in posts)
         )
+    model = model.confirmed
     wanted = _training_sets(posts, np.asarray(weights, np.float32), model.detectors, training.seed)
     seen = np.zeros(ROWS, np.int64)
     console = Console(stderr=True)

@@ -32,7 +32,8 @@ def test_a_stored_model_can_learn_on_and_keeps_its_other_detectors(stored):
     posts = [{"text": text, "labels": {"added": text in SCAMS}} for text in [*SCAMS, "hello"]]
     model = load(train(posts, Training(start=bundle.fast)).files(), "cpu")
     scores = model.score(expected["texts"], expected["contexts"])
-    np.testing.assert_allclose(scores[:, :-1], expected["scores"], atol=1e-4)
+    before = bundle.fast.confirmed.score(expected["texts"], expected["contexts"])
+    np.testing.assert_allclose(scores[:, :-1], before, atol=1e-4)
 
 
 @pytest.mark.parametrize("keep", [0, 100, -1])
