@@ -94,7 +94,7 @@ class Traffic:
                     self._note(json.loads(record.value()), record.partition())
 
     def _note(self, verdict: dict, partition: int) -> None:
-        if verdict["by"] != "moderator" and verdict["id"] in self.awaited:
+        if verdict["id"] in self.awaited:
             sent, campaign = self.awaited.pop(verdict["id"])
             facts = partition, campaign, verdict["action"], verdict["model"]
             self.heard.append(Heard(sent, time.time(), *facts))
@@ -147,14 +147,15 @@ def stored_labels(data: Path, total: int) -> Iterator[dict]:
 
 
 def teach(labels: Labels, traffic: Traffic, template: str, partitions: int) -> tuple[float, float]:
-    """Label five variants. Gives the seconds until the campaign is flagged on every partition,
-    and so by every worker, and the share of later variants that are."""
-    texts = variants(template, 5)
+    """Label one variant. Gives the seconds until the campaign is flagged by a new model on every
+    partition, and so on every worker, and the share of later variants that are flagged."""
+    texts, before = variants(template, 1), traffic.heard[-1].model
     labels.give([{"text": text, "labels": {"scam": True}} for text in texts], "moderator")
     accepted = time.time()
 
     def first_flags() -> dict[int, float]:
-        flags = (one for one in traffic.since(accepted, template) if one.action == "flag")
+        heard = traffic.since(accepted, template)
+        flags = (one for one in heard if one.action == "flag" and one.model != before)
         return {one.partition: one.heard for one in reversed(list(flags))}
 
     wait_for(lambda: len(first_flags()) == partitions, "flags")
@@ -180,8 +181,7 @@ def label_to_verdict(settings: Settings, data: Path, total: int) -> None:
         learnt = registry.state().head.labels.count
     print(
         f"label to new verdicts on every worker, {learnt:,} labels learnt: "
-        f"{', '.join(f'{seconds:.1f}' for seconds in times)} s "
-        f"(target {10 if total <= 10_000 else 60} s)"
+        f"{', '.join(f'{seconds:.1f}' for seconds in times)} s (target 2 s)"
     )
 
 
@@ -202,7 +202,7 @@ def missed_campaign(settings: Settings, data: Path) -> None:
         before = np.mean([one.action == "flag" for one in traffic.since(began, template)])
         _, after = teach(Labels(pool.services), traffic, template, settings.topics.partitions)
     print(f"a missed campaign, first in the pool after {seconds:.1f} s (target 60 s)")
-    print(f"  flagged: {before:.0%} before, {after:.0%} after 5 labels (target 90 %)")
+    print(f"  flagged: {before:.0%} before, {after:.0%} after one answer (target 100 %)")
 
 
 def publish(settings: Settings, step: int) -> str | None:
@@ -247,7 +247,7 @@ def swaps(settings: Settings, data: Path, total: int = 100) -> None:
 
 def main() -> None:
     parser = corpus.arguments(__doc__)
-    parser.add_argument("--labels", type=int, default=10_000, help="stored; try 1000000")
+    parser.add_argument("--labels", type=int, default=100_000, help="stored")
     parser.add_argument("--only", nargs="+", choices=["labels", "campaign", "swaps"])
     options = parser.parse_args()
     logging.getLogger("kafka").setLevel(logging.ERROR)

@@ -16,12 +16,15 @@ from feedsift.connectors.files import Layout
 from feedsift.errors import FeedsiftError
 from feedsift.schema import LabelledPost, Post
 from feedsift.settings import load_settings
+from feedsift.settings.policy import Policy
 
 if TYPE_CHECKING:
     from feedsift.models.bundle import Bundle
     from feedsift.models.interface import Training
 
 app = typer.Typer(add_completion=False)
+
+_SURE = 0.9
 
 
 @app.command()
@@ -67,6 +70,8 @@ def train(
         )
         bundle = _train(arch, posts, training, base)
         save_model(bundle, out)
+        if base:
+            _compare(base, bundle, posts, settings.policy)
         _tell(bundle, posts, out)
 
 
@@ -112,6 +117,27 @@ def _answering(post: LabelledPost, detectors: Sequence[str]) -> LabelledPost:
     kept = post.copy()
     kept["labels"] = {name: yes for name, yes in post["labels"].items() if name in detectors}
     return kept
+
+
+def _compare(
+    base: "Bundle", bundle: "Bundle", posts: Sequence[LabelledPost], policy: Policy
+) -> None:
+    """What the thresholds now catch, and how many labels the new model still contradicts."""
+    for name, thresholds in policy.thresholds_for().items():
+        own = [post for post in posts if name in post["labels"]]
+        if thresholds.flag is None or name not in base.detectors or not own:
+            continue
+        texts, contexts = [post["text"] for post in own], [post.get("context") for post in own]
+        before, after = (
+            one.fast.score(texts, contexts)[:, one.detectors.index(name)] for one in (base, bundle)
+        )
+        truth = [post["labels"][name] for post in own]
+        for word, rows in (("yes", truth), ("no", [not answer for answer in truth])):
+            if any(rows):
+                was, now = ((scores[rows] >= thresholds.flag).mean() for scores in (before, after))
+                print(f"{name}: flags {now:.1%} of the posts labelled {word}; before, {was:.1%}")
+        if doubted := (abs(after - truth) > _SURE).sum():
+            print(f"{name}: the model contradicts {doubted:,} labels, which may be mistakes")
 
 
 def _tell(bundle: "Bundle", posts: Sequence[LabelledPost], out: Path) -> None:

@@ -7,6 +7,7 @@ from feedsift.cli.evaluate import app as evaluate_app
 from feedsift.cli.train import app as train_app
 from feedsift.errors import FeedsiftError
 from feedsift.models.bundle import load_bundle
+from feedsift.training.anchors import built_in
 from tests.models.deep.tiny import posts_about
 
 
@@ -40,6 +41,16 @@ def test_a_trained_model_is_saved_and_can_be_evaluated(pets, tmp_path):
 def test_going_on_from_the_starter_keeps_its_detectors(pets, tmp_path):
     run(train_app, pets, "--out", tmp_path / "model", "--from", "starter")
     assert load_bundle(tmp_path / "model").detectors == ("scam", "spam", "sarcasm", "pets")
+
+
+def test_going_on_says_what_is_flagged_and_how_many_labels_look_wrong(tmp_path):
+    posts = [post.labelled_post() for post in built_in()[::10]]
+    for post in posts[:5]:
+        post["labels"]["scam"] = True
+    file = write(tmp_path / "posts.jsonl", posts)
+    told = run(train_app, file, "--out", tmp_path / "model", "--from", "starter")
+    assert "scam: flags 0.0% of the posts labelled no; before, 0.0%" in told
+    assert "contradicts 5 labels" in told
 
 
 def test_a_deep_model_is_saved_beside_a_fast_one_and_replaced_whole(pets, tmp_path):

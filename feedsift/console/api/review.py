@@ -66,7 +66,9 @@ async def read_pool(backend: WithBackend, limit: Limit = 50, offset: Offset = 0)
 async def sum_up_pool(backend: WithBackend) -> Summary:
     """How much waits, and what may be answered."""
     stats = await backend.call(backend.pool.stats)
-    detectors = (*backend.live.pipeline.bundle.detectors, *backend.settings.detectors)
+    served = backend.live.pipeline
+    detectors = (*served.bundle.detectors, *backend.settings.detectors)
+    detectors += tuple(sorted(served.policy.detectors))
     return Summary(
         posts=stats.posts,
         campaigns=stats.campaigns,
