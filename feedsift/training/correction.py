@@ -1,7 +1,10 @@
 """Labels fitted on top of a base. The newest yes answers count less until people confirm them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,21 +20,43 @@ from feedsift.training.rewordings import rewordings
 from feedsift.training.thresholds import thresholds_of
 
 UNKNOWN = -3.0  # the log-odds at which a detector that the base lacks starts
-MOST_LABELS = 20_000  # the newest of each detector
+MOST_LABELS = 12_000  # the newest of each detector
+DROPPED_TOGETHER = 1000  # of the oldest, so that most rounds can use the last one's fits
+KEPT_FITS = 12
 CONFIRMATIONS = 10
 _JUST_UNDER = 0.01  # in log-odds; a score that is rounded stays under its threshold too
+
+
+class Fits:
+    """The latest fits on one base, by their labels. A round reuses several of the last one's."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, Floats] = {}
+
+    def get(self, detector: str, examples: Iterable[Example], fit: Callable[[], Floats]) -> Floats:
+        key = hash((detector, *((one.text, one.offset, one.labels[detector]) for one in examples)))
+        self._known[key] = self._known.pop(key) if key in self._known else fit()
+        if len(self._known) > KEPT_FITS:
+            del self._known[next(iter(self._known))]
+        return self._known[key]
 
 
 class Correction:
     """Labels laid out once on a base, so that the gate can fit many subsets of them."""
 
     def __init__(
-        self, base: FastModel, examples: Sequence[Example], anchors: Anchors, policy: Policy
+        self,
+        base: FastModel,
+        examples: Sequence[Example],
+        anchors: Anchors,
+        policy: Policy,
+        fits: Fits | None = None,
     ) -> None:
         self.base, self.examples, self._policy = base, examples, policy
         names = sorted(detectors_of(examples))
         grown = _with_detectors(base.confirmed, names)
-        self.heads = [Head(grown, name, examples, anchors, policy) for name in names]
+        fits = fits or Fits()
+        self.heads = [Head(grown, name, examples, anchors, policy, fits) for name in names]
 
     def fit(self, chosen: Mask | None = None, confirmed: bool = False) -> FastModel:
         """With nothing to correct, this is the base itself. `confirmed` takes every label to be."""
@@ -59,6 +84,12 @@ class Correction:
         return replace(model, base=self.base.base or self.base)
 
 
+class _Layout(NamedTuple):
+    labelled: Windows
+    anchors: Windows
+    agreeing: Mask  # labels that confirm each other
+
+
 class Head:
     """One detector's labels. `rows` are their places among all the examples."""
 
@@ -69,33 +100,43 @@ class Head:
         examples: Sequence[Example],
         anchors: Anchors,
         policy: Policy,
+        fits: Fits,
     ) -> None:
+        self._base, self._anchors, self._fits = base, anchors, fits
         self.detector, self.thresholds = detector, thresholds_of(policy, detector)
         newest = {  # of several answers on one text
             (example.text, *(example.context or ())): row
             for row, example in enumerate(examples)
             if detector in example.labels
         }
-        self.rows = np.array(sorted(newest.values())[-MOST_LABELS:])
-        self.examples = [examples[row] for row in self.rows]
+        too_many = max(len(newest) - MOST_LABELS, 0)
+        self.rows = np.array(sorted(newest.values())[too_many + -too_many % DROPPED_TOGETHER :])
+        self.examples = [examples[row] for row in self.rows.tolist()]
         self.truth = np.array([example.labels[detector] for example in self.examples])
+
+    @cached_property
+    def _layout(self) -> _Layout:
         answered = {example.campaign for example in self.examples}
-        self._labelled = Windows.of(base, detector, *columns(self.examples))
-        held, recurring = (
-            Windows.of(base, detector, *columns([p for p in posts if p.campaign not in answered]))
-            for posts in (anchors.fitted, anchors.recurring)
+        fitted, recurring = (
+            self._windows([post for post in posts if post.campaign not in answered])
+            for posts in (self._anchors.fitted, self._anchors.recurring)
         )
+        labelled = self._windows(self.examples)
         unflagged = recurring.take(recurring.logits < self.thresholds.flag)
-        self._agreeing, reworded = rewordings(self._labelled, self.truth, held, unflagged)
-        self._anchors = held.take(~reworded)
-        self._seen, self._fits = base.seen, dict[bytes, Floats]()
+        agreeing, reworded = rewordings(labelled, self.truth, fitted, unflagged)
+        return _Layout(labelled, fitted.take(~reworded), agreeing)
+
+    def _windows(self, posts: Sequence[Example]) -> Windows:
+        return Windows.of(self._base, self.detector, *columns(posts))
 
     def fit(self, own: Mask) -> Floats:
         """The change to this detector's weights, from these ones of its labels."""
-        if (key := np.packbits(own).tobytes()) not in self._fits:
-            labelled = self._labelled.take(own)
-            self._fits[key] = refit(labelled, self.truth[own], self._anchors, self._seen)
-        return self._fits[key]
+
+        def afresh() -> Floats:
+            labelled, anchors, _ = self._layout
+            return refit(labelled.take(own), self.truth[own], anchors, self._base.seen)
+
+        return self._fits.get(self.detector, compress(self.examples, own), afresh)
 
     def confirmed(self, own: Mask) -> Mask:
         """Scams that a moderator picked out say nothing of the honest posts that resemble them.
@@ -106,7 +147,7 @@ class Head:
             return own
         confirming = own & (~self.truth | [example.from_pool for example in self.examples])
         later = np.cumsum(confirming[::-1])[::-1] - confirming
-        return np.asarray(own & (~self.truth | self._agreeing | (later >= CONFIRMATIONS)))
+        return np.asarray(own & (~self.truth | self._layout.agreeing | (later >= CONFIRMATIONS)))
 
 
 def ceiling_of(policy: Policy, detector: str) -> float:

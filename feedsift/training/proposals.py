@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -14,7 +14,7 @@ from feedsift.registry.versions import Coverage, Finding
 from feedsift.settings.policy import Policy
 from feedsift.settings.trainer import Trainer
 from feedsift.training.anchors import Anchors, is_held_out
-from feedsift.training.correction import Correction
+from feedsift.training.correction import Correction, Fits
 from feedsift.training.examples import Example, detectors_of
 from feedsift.training.gate import FEW, Rivals, on_labels, on_traffic, passes
 
@@ -46,6 +46,10 @@ class RefitInputs:
     anchors: Anchors
     policy: Policy
     limits: Trainer
+    fits: Fits = field(default_factory=Fits)
+
+    def correction(self, examples: Sequence[Example]) -> Correction:
+        return Correction(self.base, examples, self.anchors, self.policy, self.fits)
 
 
 def offsets_of(examples: Sequence[Example]) -> Offsets:
@@ -62,7 +66,7 @@ def keep_trusted(inputs: RefitInputs) -> Proposal:
     """The refit that takes in nothing new. It needs no gate, so nothing can block an undo."""
     learnt = inputs.learnt
     trusted = list(compress(inputs.examples, covered(learnt, offsets_of(inputs.examples))))
-    model = Correction(inputs.base, trusted, inputs.anchors, inputs.policy).fit()
+    model = inputs.correction(trusted).fit()
     return Proposal(model, Coverage(len(trusted), learnt.through, learnt.set_aside))
 
 
@@ -96,7 +100,7 @@ class _Trial:
 
     def __init__(self, inputs: RefitInputs, examples: Sequence[Example], trusted: Mask) -> None:
         self.examples, self.trusted, self._inputs = examples, trusted, inputs
-        self._correction = Correction(inputs.base, examples, inputs.anchors, inputs.policy)
+        self._correction = inputs.correction(examples)
         self._held_out = np.fromiter(map(is_held_out, examples), np.bool_, len(examples))
         self._live = replace(inputs.live, unconfirmed=None)
         self._posts = unanswered(inputs.anchors.held_out, examples)

@@ -20,7 +20,7 @@ from feedsift.review.pool import Pool
 from feedsift.settings import Settings
 from feedsift.times import now_ms
 from feedsift.training.anchors import choose_anchors, read_sample
-from feedsift.training.correction import ceiling_of, corrected_bundle
+from feedsift.training.correction import Fits, ceiling_of, corrected_bundle
 from feedsift.training.deep_retraining import MIN_LABELS, Job, Outcome, Retraining
 from feedsift.training.examples import Example
 from feedsift.training.gate import passes
@@ -67,6 +67,7 @@ class Rounds:
         self.epoch = registry.claim()
         self.live: Bundle | None = None
         self._base: Bundle | None = None
+        self._fits = Fits()
         self._settled: tuple[object, ...] = ()
         self._topic_id = ""
         self._pause = self._due = self._deep_tried = 0.0
@@ -103,6 +104,7 @@ class Rounds:
     def _moment(self, state: State, head: Version, examples: Sequence[Example]) -> Moment:
         if self._base is None or self._base.version != head.base:
             self._base = self._registry.load(state.find(head.base), "cpu", self.live)
+            self._fits = Fits()
         if self.live is None or self.live.version != head.version:
             self.live = self._registry.load(head, "cpu", self._base)
         deep_labels = head.deep_labels and head.deep_labels.within(self._topic_id)
@@ -118,6 +120,7 @@ class Rounds:
             choose_anchors(read_sample(self._pool)),
             moment.state.policy or self._settings.policy,
             self._settings.trainer,
+            self._fits,
         )
 
     def _learn(self, moment: Moment) -> Version:
