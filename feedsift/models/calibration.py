@@ -38,11 +38,13 @@ def fit_change(
     """The slope for a change of log-odds, and the share of labels that are wrong at random.
 
     A plain fit would explain those by making every score less sure, so few posts would be flagged.
+    The slope has a normal prior around 1, or a chance gain on a few posts would make it steep.
     """
     from scipy.optimize import minimize
 
     def loss(point: NDArray[np.float64]) -> float:
-        return log_loss(before + point[0] * change, truth, weights, point[1])
+        prior = (point[0] - 1) ** 2 / (2 * len(change))
+        return float(log_loss(before + point[0] * change, truth, weights, point[1]) + prior)
 
     slope, mistakes = minimize(loss, (1, 0.01), bounds=((0, _STEEPEST), (0, _MOST_MISTAKES))).x
     return float(slope), float(mistakes)

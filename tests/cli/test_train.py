@@ -1,8 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+import feedsift
 from feedsift.cli.evaluate import app as evaluate_app
 from feedsift.cli.train import app as train_app
 from feedsift.errors import FeedsiftError
@@ -45,8 +47,9 @@ def test_going_on_from_the_starter_keeps_its_detectors(pets, tmp_path):
 
 def test_going_on_says_what_is_flagged_and_how_many_labels_look_wrong(tmp_path):
     posts = [post.labelled_post() for post in built_in()[::10]]
-    for post in posts[:5]:
-        post["labels"]["scam"] = True
+    scores = [verdict["scores"]["scam"] for verdict in feedsift.load().classify(posts)]
+    for row in np.argsort(scores)[:5]:
+        posts[row]["labels"]["scam"] = True
     file = write(tmp_path / "posts.jsonl", posts)
     told = run(train_app, file, "--out", tmp_path / "model", "--from", "starter")
     assert "scam: flags 0.0% of the posts labelled no; before, 0.0%" in told
