@@ -32,8 +32,9 @@ from feedsift.connectors.files.formats import parquet, sms_backup, workbook
 from feedsift.connectors.smpp import pdus
 from feedsift.console.api import arrays, review
 from feedsift.health.presence import BEAT_S
+from feedsift.labels import submissions
 from feedsift.registry.publishing import MAX_POLICY_BYTES
-from feedsift.review import erasure, submissions
+from feedsift.review import erasure
 from feedsift.schema import MAX_DEPTH, MAX_ID_LENGTH, MAX_POST_BYTES
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
