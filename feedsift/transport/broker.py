@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from aiokafka import TopicPartition
@@ -78,10 +78,7 @@ class Broker:
             asked_at, found = self._topic_ids.get(role, (-TOPIC_ID_S, ""))
             if time.monotonic() >= asked_at + TOPIC_ID_S:
                 try:
-                    self._admin = self._admin or self._admin_stack.enter_context(
-                        admin(self.settings)
-                    )
-                    [described] = self._admin.describe_topics(topics)
+                    [described] = self._describe(topics)
                 except KafkaError as error:
                     self._close_admin()
                     raise Unavailable(f"Kafka topic {topics[0]}: {error}") from error
@@ -90,6 +87,14 @@ class Broker:
                 found = str(described.get("topic_id"))
                 self._topic_ids[role] = time.monotonic(), found
             return found
+
+    def _describe(self, topics: list[str]) -> Any:
+        if self._admin:
+            with suppress(KafkaError):  # after an outage, it may be waiting to connect again
+                return self._admin.describe_topics(topics)
+            self._close_admin()
+        self._admin = self._admin_stack.enter_context(admin(self.settings))
+        return self._admin.describe_topics(topics)
 
     def _close_admin(self) -> None:
         self._admin = None
