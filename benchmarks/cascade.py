@@ -22,7 +22,7 @@ from benchmarks.deployment import servers_home, tenant
 from benchmarks.loop import running
 from feedsift.models.bundle import Bundle, load_bundle
 from feedsift.models.cascade import DEEP_SHARE
-from feedsift.pipeline.step import DOUBT
+from feedsift.models.routing import DOUBT
 from feedsift.settings import Settings
 from feedsift.transport.broker import Broker
 from feedsift.transport.kafka import consumer

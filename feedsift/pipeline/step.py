@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from feedsift.models.bundle import Bundle
-from feedsift.models.interface import Model, Scores
+from feedsift.models.routing import ask_deep
 from feedsift.pipeline.decode import Batch, decode
 from feedsift.pipeline.policy import Judge
 from feedsift.pipeline.stamping import SCORE_DECIMALS
@@ -13,8 +13,6 @@ from feedsift.pipeline.verdicts import Verdicts
 from feedsift.pipeline.watch import WatchTable
 from feedsift.settings.policy import Policy
 from feedsift.times import now_ms
-
-DOUBT = 0.02  # a fast score at least this far from 0 and from 1 is worth a second opinion
 
 
 class Pipeline:
@@ -31,8 +29,9 @@ class Pipeline:
         deep_rows: Sequence[int] = ()
         if len(batch):
             scores = self.bundle.fast.score(batch.texts, batch.contexts)
-            if self.bundle.deep:
-                scores, deep_rows = self._ask_deep(self.bundle.deep, batch, scores, budget_s)
+            scores, deep_rows = ask_deep(
+                self.bundle, batch.texts, batch.contexts, scores, self._judge.acting, budget_s
+            )
         if np.isnan(scores).any():  # it would reach no threshold, and pass unseen
             raise ArithmeticError("the model gave a score that is not a number")
         # Deciding on the rounded scores keeps a verdict true to the figures that it shows.
@@ -49,20 +48,3 @@ class Pipeline:
         self._judge.rules.warm_up()
         if self.bundle.deep:
             self.bundle.deep.score(batch.texts, batch.contexts)
-
-    def _ask_deep(
-        self, deep: Model, batch: Batch, scores: Scores, budget_s: float | None
-    ) -> tuple[Scores, Sequence[int]]:
-        from feedsift.models.cascade import second_opinion
-
-        if deep.device == "cuda":
-            rows, budget_s = np.arange(len(batch)), None
-        else:
-            doubt = np.minimum(scores, 1 - scores) * np.isin(self.bundle.detectors, deep.detectors)
-            # A doubt that may change an action comes before any that cannot.
-            urgency = ((doubt + self._judge.acting) * (doubt >= DOUBT)).max(axis=1)
-            rows = np.argsort(-urgency, kind="stable")[: np.count_nonzero(urgency)]
-        scores, rescored = second_opinion(
-            self.bundle, batch.texts, batch.contexts, scores, rows.tolist(), budget_s
-        )
-        return scores, list(rescored)

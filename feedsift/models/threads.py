@@ -1,0 +1,30 @@
+"""A post together with its author's earlier turns, since a scam may build up over several."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+THREADED = "scam"  # the detector that reads a thread
+MOST_TURNS = 8
+TURN_LENGTH = 500  # characters, from the end of each
+
+
+def turn_texts(context: Iterable[Any] | None) -> list[str] | None:
+    """A turn is a text, or an object with `text` and `author`."""
+    return [turn if isinstance(turn, str) else turn["text"] for turn in context or ()] or None
+
+
+def thread_of(text: str, context: Iterable[Any] | None, author: object) -> str | None:
+    """None if no turn is known to be the author's: nobody is judged by another's words."""
+    if author is None or author == "":
+        return None
+    own = [
+        turn["text"][-TURN_LENGTH:]
+        for turn in context or ()
+        if not isinstance(turn, str) and turn["text"]
+        if turn.get("author") is not None and str(turn["author"]) == str(author)
+    ]
+    return "\n".join([*own[-MOST_TURNS:], text]) if own else None
+
+
+def thread_in(post: Mapping[str, Any]) -> str | None:
+    return thread_of(post["text"], post.get("context"), post.get("author"))
