@@ -1,6 +1,6 @@
 """The records that programs are written against, and their limits."""
 
-from typing import Literal, NotRequired, Required
+from typing import Any, Literal, NotRequired, Required
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
@@ -15,16 +15,25 @@ Decider = Literal["model", "rule", "moderator"]
 Why = Literal["unsure", "learning", "sample", "burst", "report", "recheck", "edit", "update"]
 
 
+class Turn(TypedDict):
+    """An earlier message, and who wrote it."""
+
+    text: str
+    author: NotRequired[str | int | None]
+
+
 class Post(TypedDict, total=False):
     """One message. Only `text` is required, and fields not named here travel on."""
 
     id: str | int | None
     text: Required[str]
-    context: list[str] | None
+    context: list[str | Turn] | None
     source: str | None
     author: str | int | None
     created_at: str | float | None
     revision: int | None
+    recipient: Any  # these two count if they are a string or an integer
+    conversation: Any
 
 
 class LabelledPost(Post):

@@ -117,6 +117,7 @@ def _score(
     import numpy as np
 
     from feedsift.models.assessment import Scored
+    from feedsift.models.threads import turn_texts
     from feedsift.pipeline.decode import decode
     from feedsift.pipeline.step import Pipeline
     from feedsift.registry.named import load_model
@@ -126,7 +127,7 @@ def _score(
     pipeline, parts = Pipeline(bundle, settings.policy), []
     for start in range(0, len(posts), _BATCH):
         records = [
-            msgspec.json.encode({key: post[key] for key in ("text", "context") if key in post})
+            msgspec.json.encode({key: post.get(key) for key in ("text", "context", "author")})
             for post in posts[start : start + _BATCH]
         ]
         batch = decode(records, str)
@@ -134,7 +135,8 @@ def _score(
             position, reason = batch.rejected[0]
             raise FeedsiftError(f"post {start + position + 1} cannot be scored: {reason}")
         parts.append(pipeline.run(batch).scores)
-    texts, contexts = [post["text"] for post in posts], [post.get("context") for post in posts]
+    texts = [post["text"] for post in posts]
+    contexts = [turn_texts(post.get("context")) for post in posts]
     unfamiliar = round(float(bundle.fast.unfamiliar(texts).mean()), 4)
     served = Scored(str(model), bundle.version, bundle.detectors, np.concatenate(parts), unfamiliar)
     found: list[tuple[Scored, Model]] = [(served, bundle.deep or bundle.fast)]

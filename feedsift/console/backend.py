@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated, ParamSpec, TypeVar, cast
 
 from anyio import to_thread
@@ -14,6 +14,7 @@ from feedsift.console.access.keyring import Keyring
 from feedsift.console.token_sync import TokenSync
 from feedsift.errors import Unavailable
 from feedsift.health.presence import Presence
+from feedsift.pipeline.shape import Shape
 from feedsift.registry.live import LiveModel
 from feedsift.review.answering import Labels
 from feedsift.review.lookup import Lookup
@@ -37,6 +38,11 @@ class Backend:
     lookup: Lookup
     labels: Labels
     intake: Broker  # for posts alone, so that a flood of them delays no label
+
+    @cached_property
+    def shapes(self) -> dict[str, Shape]:
+        """Of each input's records as JSON."""
+        return {e.topic: Shape(e.fields, e.source, e.id_prefix) for e in self.settings.inputs}
 
     async def call(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run blocking work that needs Kafka in a thread, but do not sit out an outage with it."""

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from feedsift.errors import FeedsiftError
 from feedsift.labels.records import FORMAT, Answer, Label, Scope
+from feedsift.models.threads import turn_texts
 from feedsift.pipeline.decode import decode
 from feedsift.schema import Verdict, Why
 from feedsift.text.templates import digest, in_hex
@@ -88,7 +89,7 @@ def submissions(
     for position, post_id in zip(batch.positions, batch.ids, strict=True):
         if isinstance(one := results[position], Submission):
             named = post_id or UNNAMED + in_hex(
-                digest(one.post["text"], *one.post.get("context") or ())
+                digest(one.post["text"], *turn_texts(one.post.get("context")) or ())
             )
             one.id = one.post["id"] = named
     return results

@@ -1,6 +1,6 @@
 """A post together with its author's earlier turns, since a scam may build up over several."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 THREADED = "scam"  # the detector that reads a thread
@@ -28,3 +28,10 @@ def thread_of(text: str, context: Iterable[Any] | None, author: object) -> str |
 
 def thread_in(post: Mapping[str, Any]) -> str | None:
     return thread_of(post["text"], post.get("context"), post.get("author"))
+
+
+def as_read(post: Mapping[str, Any], detectors: Container[str]) -> tuple[str, list[str] | None]:
+    """The text and the context that a model learns these detectors from. An answer on "Read them
+    to me" is about the turns before it too."""
+    thread = thread_in(post) if THREADED in detectors else None
+    return (thread, None) if thread else (post["text"], turn_texts(post.get("context")))

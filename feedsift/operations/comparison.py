@@ -11,7 +11,6 @@ from msgspec import Struct, field
 from feedsift.labels.erased import read_erased
 from feedsift.labels.topic import LabelTopic
 from feedsift.models.bundle import Bundle
-from feedsift.operations.serving import chunk_of, shapes
 from feedsift.pipeline.answers import acting_thresholds
 from feedsift.pipeline.decode import Batch, decode
 from feedsift.pipeline.policy import ACTIONS
@@ -21,6 +20,7 @@ from feedsift.schema import Action
 from feedsift.settings import Settings
 from feedsift.transport.broker import Broker
 from feedsift.transport.control import Control
+from feedsift.transport.inputs import chunk_of, shapes
 from feedsift.transport.scanner import Scanner
 
 STEP = 2000
@@ -84,15 +84,13 @@ def compare(settings: Settings, first: Bundle, second: Bundle, posts: int) -> Co
 
 def _recent(settings: Settings, scanner: Scanner, most: int) -> Iterator[tuple[Batch, int]]:
     """The last posts of each partition, and the time of the first in each batch."""
-    stretches = [one for one in scanner.stored(list(shapes(settings))) if one.start < one.end]
+    shape_of = shapes(settings)
+    stretches = [one for one in scanner.stored(list(shape_of)) if one.start < one.end]
     for stretch in stretches:
         start = max(stretch.start, stretch.end - -(-most // len(stretches)))
         for records in scanner.read(stretch._replace(start=start)):
             chunk = chunk_of(records)
-            yield (
-                decode(chunk.values, chunk.place, shapes(settings)[chunk.topic]),
-                records[0].timestamp,
-            )
+            yield decode(chunk.values, chunk.place, shape_of[chunk.topic]), records[0].timestamp
 
 
 def _count(

@@ -14,13 +14,14 @@ from msgspec import Struct, field
 
 from feedsift.errors import FeedsiftError
 from feedsift.labels.erased import Erased, read_erased
-from feedsift.operations.serving import chunk_of, router, shapes
+from feedsift.operations.serving import router
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.outputs import Router
 from feedsift.pipeline.step import Pipeline
 from feedsift.settings import Settings
 from feedsift.transport.broker import Broker
 from feedsift.transport.control import Control
+from feedsift.transport.inputs import chunk_of, shapes
 from feedsift.transport.leader import LeaderLock
 from feedsift.transport.redis import RedisConnection
 from feedsift.transport.scanner import Scanner, Stretch

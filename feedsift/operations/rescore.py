@@ -15,7 +15,7 @@ from feedsift.labels.erased import Erased, read_erased
 from feedsift.labels.topic import LabelTopic
 from feedsift.operations.earlier import read_earlier
 from feedsift.operations.ledger import DELETED, Entry, Ledger
-from feedsift.operations.serving import chunk_of, live_pipeline, router, shapes
+from feedsift.operations.serving import live_pipeline, router
 from feedsift.pipeline.outputs import within_limit
 from feedsift.pipeline.policy import ACTIONS
 from feedsift.pipeline.step import Pipeline
@@ -25,6 +25,7 @@ from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.broker import Broker
 from feedsift.transport.control import Control
+from feedsift.transport.inputs import chunk_of, recall_turns, shapes
 from feedsift.transport.scanner import Scanner
 
 SKEW_MS = 3_600_000  # a producer's clock may be ahead of a worker's
@@ -53,12 +54,14 @@ def rescore(settings: Settings, since_ms: int, dry_run: bool = False) -> Report:
         closing(Broker(settings)) as broker,
     ):
         # The posts' ends first, so that the ledger knows every verdict that they had by then.
-        stretches = scanner.stored(list(shapes(settings)), since_ms)
+        shape_of = shapes(settings)
+        stretches = scanner.stored(list(shape_of), since_ms)
         pipeline, serving = live_pipeline(settings), router(settings)
         deleted = read_earlier(settings, scanner, since_ms - SKEW_MS, ledger)
         report = Report(pipeline.bundle.version, dry_run)
         for stretch in stretches:
-            shape = shapes(settings)[stretch.partition.topic]
+            shape = shape_of[stretch.partition.topic]
+            recall_turns(scanner, serving, shape, stretch.partition, stretch.start)
             for records in scanner.read(stretch):
                 for verdicts in serving.route(pipeline, chunk_of(records), shape).verdicts:
                     _compare(verdicts, records, ledger, serving.record_limit, report)

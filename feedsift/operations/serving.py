@@ -1,17 +1,13 @@
 """Stored records, served as a worker would serve them."""
 
-from collections.abc import Sequence
-from typing import Any
-
 from feedsift.errors import FeedsiftError
-from feedsift.pipeline.outputs import OUTPUTS, Chunk, Router
+from feedsift.pipeline.outputs import OUTPUTS, Router
 from feedsift.pipeline.sampling import Sampler
-from feedsift.pipeline.shape import Shape
 from feedsift.pipeline.step import Pipeline
 from feedsift.registry.live import LiveModel
 from feedsift.settings import Settings
 from feedsift.settings.stream import Sampling
-from feedsift.transport.topics import KEY_ROOM, batch_limit, inputs
+from feedsift.transport.topics import KEY_ROOM, batch_limit
 
 
 def live_pipeline(settings: Settings) -> Pipeline:
@@ -26,12 +22,3 @@ def router(settings: Settings) -> Router:
     """It draws no random sample: these posts have had their chance."""
     sampler = Sampler(Sampling(rate=0, floor_per_minute=0))
     return Router(sampler, batch_limit(settings, OUTPUTS) - KEY_ROOM)
-
-
-def shapes(settings: Settings) -> dict[str, Shape]:
-    return {one.topic: Shape(one.fields, one.source, one.id_prefix) for one in inputs(settings)}
-
-
-def chunk_of(records: Sequence[Any]) -> Chunk:
-    values = [record.value for record in records]
-    return Chunk(records[0].topic, records[0].partition, values, lambda at: records[at].offset)

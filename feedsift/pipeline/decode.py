@@ -11,10 +11,12 @@ import msgspec
 import numpy as np
 
 from feedsift.models.interface import Contexts
+from feedsift.models.threads import thread_of, turn_texts
 from feedsift.pipeline.shape import STANDARD, Shape
 from feedsift.schema import MAX_DEPTH, MAX_POST_BYTES, Post
 from feedsift.settings.stream import PostField
 
+TOMBSTONE = "the record has no value (a tombstone)"
 _TOO_DEEP = f"the post is nested more than {MAX_DEPTH} levels deep"
 _Parsed = tuple[list[Any], dict[int, str]]  # the posts; why each other position holds none
 
@@ -29,18 +31,35 @@ class Batch:
     ids: list[str]
     positions: Sequence[int]
     rejected: list[tuple[int, str]] = field(default_factory=list)  # position, reason
+    recalled: dict[int, list[Any]] = field(default_factory=dict)  # by row: a context from memory
+    _columns: dict[PostField, list[Any]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    @cached_property
+    @property
     def texts(self) -> list[str]:
         return self.column("text")
 
     @cached_property
+    def turns(self) -> dict[int, list[Any]]:
+        """The context of each row that has one."""
+        given = self.column("context")
+        return (dict(compress(enumerate(given), given)) if any(given) else {}) | self.recalled
+
+    @cached_property
     def contexts(self) -> Contexts:
-        contexts = self.column("context")
-        return contexts if any(contexts) else None
+        contexts: list[list[str] | None] = [None] * len(self) if self.turns else []
+        for row, turns in self.turns.items():
+            contexts[row] = turn_texts(turns)
+        return contexts or None
+
+    @cached_property
+    def threads(self) -> dict[int, str]:
+        """For each row that has earlier turns by its author, those and its text together."""
+        texts, authors = self.texts, self.column("author")
+        found = (thread_of(texts[row], turns, authors[row]) for row, turns in self.turns.items())
+        return {row: thread for row, thread in zip(self.turns, found, strict=True) if thread}
 
     @cached_property
     def keys(self) -> list[bytes]:
@@ -53,22 +72,28 @@ class Batch:
         return dict(compress(enumerate(revisions), revisions)) if any(revisions) else {}
 
     def column(self, name: PostField) -> list[Any]:
-        return self.shape.column(name, self.parsed)
+        if name not in self._columns:
+            self._columns[name] = self.shape.column(name, self.parsed)
+        return self._columns[name]
 
     def post(self, row: int) -> Post:
-        return self.shape.post(self.records[row], self.ids[row])
+        post = self.shape.post(self.records[row], self.ids[row])
+        return post | {"context": self.recalled[row]} if row in self.recalled else post
 
     def take(self, rows: Sequence[int]) -> "Batch":
         columns: list[Sequence[Any]] = [self.records, self.parsed, self.ids, self.positions]
         records, parsed, ids, positions = ([column[row] for row in rows] for column in columns)
-        return Batch(self.shape, records, parsed, ids, positions)
+        recalled = {at: self.recalled[row] for at, row in enumerate(rows) if row in self.recalled}
+        return Batch(self.shape, records, parsed, ids, positions, recalled=recalled)
 
 
 def decode(
     records: Sequence[bytes | None], fallback_id: Callable[[int], str], shape: Shape = STANDARD
 ) -> Batch:
     """`fallback_id` names a post that has no id, from its position among the records."""
+    records, unreadable = shape.unpack(records) if shape.unpack else (records, {})
     parsed, faults = _parse_exactly(records, shape) or _parse_with_care(records, shape)
+    faults |= unreadable
     positions: Sequence[int] = range(len(records))
     if faults:
         positions = [at for at in positions if at not in faults]
@@ -149,7 +174,7 @@ def _all_plain(records: Sequence[Any]) -> bool:
 
 def _fault(record: bytes | None) -> str | None:
     if record is None:
-        return "the record has no value (a tombstone)"
+        return TOMBSTONE
     if len(record) > MAX_POST_BYTES:
         return f"the post has {len(record):,} bytes, and the limit is {MAX_POST_BYTES:,}"
     try:

@@ -4,18 +4,19 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
+from feedsift.pipeline.conversations import Conversations
 from feedsift.pipeline.dead import dead_letter
-from feedsift.pipeline.decode import Batch, decode
+from feedsift.pipeline.decode import TOMBSTONE, Batch, decode
 from feedsift.pipeline.policy import FLAG
 from feedsift.pipeline.sampling import Sampler
 from feedsift.pipeline.shape import Shape
 from feedsift.pipeline.step import Pipeline
 from feedsift.pipeline.verdicts import Verdicts
-from feedsift.schema import Post
+from feedsift.schema import DELETED_AUTHOR, MAX_ID_LENGTH, Post
 from feedsift.settings.stream import TopicRole
 
 OUTPUTS: tuple[TopicRole, ...] = ("verdicts", "flagged", "review", "dead")
@@ -28,6 +29,7 @@ class Chunk(NamedTuple):
     partition: int
     values: Sequence[bytes | None]
     offset_of: Callable[[int], int]  # by position; offsets may have gaps
+    key_of: Callable[[int], bytes | None] = lambda position: None
 
     def place(self, position: int) -> str:
         """Names a record, the same on every delivery."""
@@ -55,15 +57,16 @@ class Records(NamedTuple):
     """What goes on one topic."""
 
     keys: list[bytes]
-    values: list[bytes]
+    values: list[Any]  # bytes, or None for a tombstone
 
-    def add(self, keys: list[bytes], values: list[bytes]) -> None:
+    def add(self, keys: list[bytes], values: Sequence[bytes | None]) -> None:
         self.keys.extend(keys)
         self.values.extend(values)
 
 
 @dataclass
 class Outputs:
+    topic: str  # the input
     records: dict[TopicRole, Records]
     verdicts: list[Verdicts]
 
@@ -73,6 +76,11 @@ class Router:
         """No output is larger than `record_limit` bytes: what would be is cut, and says so."""
         self._sampler = sampler
         self.record_limit = record_limit
+        self._conversations = Conversations()
+
+    def recall(self, chunk: Chunk, shape: Shape) -> None:
+        """Remember the turns among records that were served earlier, or by another worker."""
+        self._read(_Run([chunk]), shape)
 
     def route(
         self, pipeline: Pipeline, chunk: Chunk, shape: Shape, budget_s: float | None = None
@@ -85,14 +93,25 @@ class Router:
     ) -> Outputs:
         """As one batch: they share its fixed cost, and the budget goes to the most unsure."""
         run = _Run(chunks)
-        batch = decode(run.values, run.place, shape)
-        outputs = Outputs({role: Records([], []) for role in OUTPUTS}, [])
+        batch, deleted = self._read(run, shape)
+        outputs = Outputs(chunks[0].topic, {role: Records([], []) for role in OUTPUTS}, [])
         failures = list(self._isolating(pipeline, batch, budget_s, outputs))
+        outputs.records["review"].add(list(map(str.encode, deleted)), [None] * len(deleted))
         if dead := dict(sorted(batch.rejected + failures)):
             keys = [run.place(position).encode() for position in dead]
             letters = [self._dead_letter(*run.locate(at), reason) for at, reason in dead.items()]
             outputs.records["dead"].add(keys, letters)
         return outputs
+
+    def _read(self, run: _Run, shape: Shape) -> tuple[Batch, list[str]]:
+        """The posts, each with its conversation, and the ids that tombstones delete."""
+        batch = decode(run.values, run.place, shape)
+        tombstones = (at for at, reason in batch.rejected if shape.deletes and reason == TOMBSTONE)
+        deleted = {at: name for at in tombstones if (name := _deleted_id(*run.locate(at), shape))}
+        batch.rejected = [fault for fault in batch.rejected if fault[0] not in deleted]
+        self._conversations.follow(batch)
+        self._conversations.forget(deleted.values())
+        return batch, list(deleted.values())
 
     def _isolating(
         self, pipeline: Pipeline, batch: Batch, budget_s: float | None, outputs: Outputs
@@ -135,6 +154,14 @@ class Router:
         )
 
 
+def _deleted_id(chunk: Chunk, position: int, shape: Shape) -> str | None:
+    """None for a key that cannot be a post's id, or that would delete a whole account."""
+    key = (chunk.key_of(position) or b"").decode(errors="surrogateescape")
+    name = shape.id_prefix + key
+    is_id = 0 < len(key) <= MAX_ID_LENGTH and key.isprintable()
+    return name if is_id and not name.startswith(DELETED_AUTHOR) else None
+
+
 def within_limit(values: list[bytes], limit: int) -> list[bytes]:
     """Verdicts with their posts, cut where they are longer than `limit`."""
     return [value if len(value) <= limit else _cut(value, limit) for value in values]
@@ -142,11 +169,11 @@ def within_limit(values: list[bytes], limit: int) -> list[bytes]:
 
 def _cut(value: bytes, limit: int) -> bytes:
     verdict = msgspec.json.decode(value)
-    longest = limit // 32  # for each of five strings, whose characters take up to 6 bytes
+    longest = limit // 48  # for each of seven strings, whose characters take up to 6 bytes
     post = {
         name: part[:longest] if isinstance(part, str) else part
         for name, part in verdict["post"].items()
-        if name in Post.__annotations__ and name != "context"
+        if name in Post.__annotations__ and not isinstance(part, list | dict)
     }
     shortened = {"post": post | {"truncated": True}, "reasons": verdict["reasons"][:1]}
     return msgspec.json.encode({**verdict, **shortened})

@@ -8,26 +8,35 @@ from typing import Annotated, Any, cast
 
 import msgspec
 
-from feedsift.schema import MAX_ID_LENGTH, Post
+from feedsift.schema import MAX_ID_LENGTH, Post, Turn
 from feedsift.settings.stream import PostField
 
+_Name = str | int | None
 _TYPES: dict[PostField, Any] = {
     "id": Annotated[str, msgspec.Meta(max_length=MAX_ID_LENGTH)] | int | None,
     "text": str,
-    "context": list[str] | None,
+    "context": list[str | Turn] | None,
     "source": str | None,
-    "author": str | int | None,
+    "author": _Name,
     "created_at": str | int | float | None,
     "revision": Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] | None,
+    "recipient": _Name,
+    "conversation": _Name,
 }
+_ALWAYS_LOOSE: set[PostField] = {"recipient", "conversation"}  # a list of recipients is no fault
 _Path = tuple[str, ...]
+# Turns records of another format into JSON, and says why some positions could not be.
+Unpack = Callable[[Sequence[bytes | None]], tuple[list[bytes | None], dict[int, str]]]
 # The columns that every batch needs. Spelled out, they are read at a third of `attrgetter`'s cost.
 _READERS: dict[str, Callable[[Sequence[Any]], list[Any]]] = {
     "id": lambda posts: [post.id for post in posts],
     "text": lambda posts: [post.text for post in posts],
     "context": lambda posts: [post.context for post in posts],
     "source": lambda posts: [post.source for post in posts],
+    "author": lambda posts: [post.author for post in posts],
     "revision": lambda posts: [post.revision for post in posts],
+    "recipient": lambda posts: [post.recipient for post in posts],
+    "conversation": lambda posts: [post.conversation for post in posts],
 }
 
 
@@ -40,39 +49,44 @@ class Shape:
 
     def __init__(
         self,
-        paths: Mapping[PostField, str] | None = None,
+        paths: Mapping[PostField, str | Sequence[str]] | None = None,
         source: str | None = None,
         id_prefix: str = "",
+        unpack: Unpack | None = None,
+        deletes: bool = False,
     ) -> None:
-        self.source, self.id_prefix = source, id_prefix
+        """With `deletes`, a tombstone deletes the post that its key names."""
+        self.source, self.id_prefix, self.unpack, self.deletes = source, id_prefix, unpack, deletes
         self.standard = not (paths or source or id_prefix)
-        self._paths = {field: tuple(path.split(".")) for field, path in (paths or {}).items()}
-        taken = {path[0] for path in self._paths.values()}
-        usual = [field for field in _TYPES if field not in self._paths]
+        given = (paths or {}).items()
+        self._paths = {field: _split(path) for field, path in given if isinstance(path, str)}
+        self._text_parts = [
+            _split(part) for _, path in given if not isinstance(path, str) for part in path
+        ]
+        taken = {path[0] for path in (*self._paths.values(), *self._text_parts)}
+        usual = [field for field in _TYPES if field not in (paths or ())]
         self._paths |= {field: (field,) for field in usual if field not in taken or field == "text"}
-        self._loose = {field for field in usual if paths and field != "text"}
+        self._loose = _ALWAYS_LOOSE | {field for field in usual if paths and field != "text"}
         leaves = {
             path: Any if field in self._loose else _TYPES[field]
             for field, path in self._paths.items()
         }
-        record = _struct(leaves, self._paths["text"])
-        self.parse = msgspec.json.Decoder(record).decode
-        exact = msgspec.defstruct("Record", [], bases=(record,), forbid_unknown_fields=True)
-        # Refuses a record with any field that `parse` would skip unchecked.
-        self.parse_exactly = None if paths else msgspec.json.Decoder(exact).decode
+        leaves |= dict.fromkeys(self._text_parts, str | None)
+        self.parse = msgspec.json.Decoder(_struct(leaves, self._paths.get("text", ()))).decode
+        # Refuses a record with anything that `parse` would skip unchecked.
+        self.parse_exactly = None if paths else _PARSE_EXACTLY
 
     def column(self, field: PostField, parsed: Sequence[Any]) -> list[Any]:
         """One field of every parsed record, with None where it is missing."""
         if field == "source" and self.source:
             return [self.source] * len(parsed)
+        if field == "text" and self._text_parts:
+            parts = zip(*(read_path(path, parsed) for path in self._text_parts), strict=True)
+            return ["\n".join(filter(None, own)) for own in parts]
         if field not in self._paths:
             return [None] * len(parsed)
-        first, *inner = map(_attribute, self._paths[field])
-        reader = _READERS.get(first)
-        values = reader(parsed) if reader else list(map(attrgetter(first), parsed))
-        for name in inner:
-            values = [getattr(value, name, None) for value in values]
-        return _fitting(values, _TYPES[field]) if field in self._loose else values
+        values = read_path(self._paths[field], parsed)
+        return fitting(values, _TYPES[field]) if field in self._loose else values
 
     def post(self, record: bytes, post_id: str) -> Post:
         """The record as a standard post, with all of its other fields."""
@@ -82,11 +96,39 @@ class Shape:
             for field in _TYPES:
                 if (value := self.column(field, parsed)[0]) is not None:
                     fields[field] = value
-                elif fields.get(field) is not None:  # it means something else to the user
-                    fields[f"original_{field}"] = fields.pop(field)
+                elif fields.get(field) is not None and field not in _ALWAYS_LOOSE:
+                    fields[f"original_{field}"] = fields.pop(field)  # it means something else
             if isinstance(fields.get("created_at"), int | float):
                 fields["created_at"] = _iso_time(fields["created_at"])
         return cast(Post, fields | {"id": post_id})
+
+
+def read_path(path: _Path, parsed: Sequence[Any]) -> list[Any]:
+    first, *inner = map(_attribute, path)
+    reader = _READERS.get(first)
+    values = reader(parsed) if reader else list(map(attrgetter(first), parsed))
+    for name in inner:
+        values = [getattr(value, name, None) for value in values]
+    return values
+
+
+def fitting(values: list[Any], kind: Any) -> list[Any]:
+    """With None for each value that is not of this type."""
+    if values.count(None) == len(values):
+        return values
+    with suppress(msgspec.ValidationError):
+        return cast(list[Any], msgspec.convert(values, list[kind]))
+    fitted: list[Any] = []
+    for value in values:
+        try:
+            fitted.append(value if value is None else msgspec.convert(value, kind))
+        except msgspec.ValidationError:
+            fitted.append(None)
+    return fitted
+
+
+def _split(path: str) -> _Path:
+    return tuple(path.split("."))
 
 
 def _attribute(key: str) -> str:
@@ -107,16 +149,6 @@ def _struct(leaves: dict[_Path, Any], required: _Path) -> Any:
     return msgspec.defstruct("Record", fields, kw_only=True, gc=False)
 
 
-def _fitting(values: list[Any], kind: Any) -> list[Any]:
-    fitting = list(values)
-    for row in [row for row, value in enumerate(values) if value is not None]:
-        try:
-            msgspec.convert(values[row], kind)
-        except msgspec.ValidationError:
-            fitting[row] = None
-    return fitting
-
-
 def _iso_time(epoch: float) -> str | float:
     """Seconds, milli-, micro- or nanoseconds: from 1973 to 5138 their sizes do not overlap."""
     for unit in (1, 10**3, 10**6, 10**9):
@@ -126,4 +158,10 @@ def _iso_time(epoch: float) -> str | float:
     return epoch
 
 
+_EXACT_TYPES = {(field,): kind for field, kind in _TYPES.items()} | {("context",): list[str] | None}
+_PARSE_EXACTLY = msgspec.json.Decoder(
+    msgspec.defstruct(
+        "Record", [], bases=(_struct(_EXACT_TYPES, ("text",)),), forbid_unknown_fields=True
+    )
+).decode
 STANDARD = Shape()

@@ -1,11 +1,11 @@
 """The one step that the stream, the CLI, HTTP and the Python API all call."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from feedsift.models.bundle import Bundle
+from feedsift.models.interface import Scores
 from feedsift.models.routing import ask_deep
+from feedsift.models.threads import THREADED
 from feedsift.pipeline.decode import Batch, decode
 from feedsift.pipeline.policy import Judge
 from feedsift.pipeline.stamping import SCORE_DECIMALS
@@ -25,20 +25,33 @@ class Pipeline:
 
     def run(self, batch: Batch, budget_s: float | None = None) -> Verdicts:
         """`budget_s` limits the time that a deep model on a CPU spends on unsure posts."""
-        scores = np.empty((0, len(self.bundle.detectors)), np.float32)
-        deep_rows: Sequence[int] = ()
-        if len(batch):
-            scores = self.bundle.fast.score(batch.texts, batch.contexts)
-            scores, deep_rows = ask_deep(
-                self.bundle, batch.texts, batch.contexts, scores, self._judge.acting, budget_s
-            )
+        scores, deep_rows, by_thread = self._score(batch, budget_s)
         if np.isnan(scores).any():  # it would reach no threshold, and pass unseen
             raise ArithmeticError("the model gave a score that is not a number")
         # Deciding on the rounded scores keeps a verdict true to the figures that it shows.
         shown = scores.astype(np.float64).round(SCORE_DECIMALS)
         now = now_ms()
         decisions = self._judge.decide(batch, shown, self._watch, now)
-        return Verdicts(batch, self.bundle, self._judge, shown, decisions, deep_rows, now)
+        facts = decisions, deep_rows, by_thread, now
+        return Verdicts(batch, self.bundle, self._judge, shown, *facts)
+
+    def _score(self, batch: Batch, budget_s: float | None) -> tuple[Scores, list[int], set[int]]:
+        """The scores, the rows that the deep model scored, and those that their thread raised."""
+        size, detectors = len(batch), self.bundle.detectors
+        if not size:
+            return np.empty((0, len(detectors)), np.float32), [], set()
+        texts, contexts = batch.texts, batch.contexts
+        threads = batch.threads if contexts and THREADED in detectors else {}
+        if contexts and threads:
+            texts, contexts = [*texts, *threads.values()], [*contexts, *[None] * len(threads)]
+        scores = self.bundle.fast.score(texts, contexts)
+        scores, deep = ask_deep(self.bundle, texts, contexts, scores, self._judge.acting, budget_s)
+        by_thread: set[int] = set()
+        if threads:
+            rows, own = np.array(list(threads)), scores[:, detectors.index(THREADED)]
+            by_thread.update(rows[own[size:] > own[rows]].tolist())
+            own[rows] = np.maximum(own[rows], own[size:])
+        return scores[:size], [row for row in deep if row < size], by_thread
 
     def warm_up(self) -> None:
         """Load the compiled code and touch the weights. Raises if the model cannot score."""

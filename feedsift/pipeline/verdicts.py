@@ -1,6 +1,6 @@
 """A batch's verdicts as columns, and as JSON."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import repeat
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feedsift.models.bundle import Bundle
+from feedsift.models.threads import THREADED
 from feedsift.pipeline.answers import Said
 from feedsift.pipeline.decode import Batch
 from feedsift.pipeline.policy import ACTIONS, Decisions, Judge
@@ -19,6 +20,7 @@ from feedsift.schema import MAX_ID_LENGTH, Action, Rule, Span
 
 _encode = msgspec.json.Encoder().encode
 _MIDDLE = b'","revision":%d,"action":%b,"scores":'  # between the id and the scores
+_BY_THREAD = Rule(rule="it was scored together with its author's earlier turns")
 _ACTIONS = list(map(_encode, ACTIONS))
 _FIRST_MIDDLES = np.array([_MIDDLE % (0, action) for action in _ACTIONS], object)
 
@@ -31,6 +33,7 @@ class Verdicts:
     scores: NDArray[np.float64]
     decisions: Decisions
     deep_rows: Sequence[int]  # those that the deep model scored
+    by_thread: Container[int]  # those that scored higher with their author's earlier turns
     at: int
 
     @property
@@ -82,12 +85,15 @@ class Verdicts:
         rulings, answers = self.decisions.rulings, self.decisions.answers
         for row, threshold, found in zip(rows, thresholds, spans, strict=True):
             decided = rulings.get(row) or (row in answers and answers[row][0])
-            yield [Rule(rule=decided.rule) if decided else rules[threshold], *found]
+            rule = Rule(rule=decided.rule) if decided else rules[threshold]
+            is_raised = row in self.by_thread and self.detectors[threshold[1]] == THREADED
+            yield [rule, _BY_THREAD, *found] if is_raised else [rule, *found]
 
     def _posts(self, rows: Sequence[int]) -> Column:
-        if self.batch.shape.standard:  # decoding checked these bytes, so they can be spliced in
-            return map(self.batch.records.__getitem__, rows)
-        return map(_encode, map(self.batch.post, rows))
+        batch = self.batch
+        if batch.shape.standard and not batch.recalled:
+            return map(batch.records.__getitem__, rows)  # checked, so they can be spliced in
+        return map(_encode, map(batch.post, rows))
 
     @cached_property
     def _plain(self) -> list[bytes]:

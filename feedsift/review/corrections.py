@@ -154,7 +154,7 @@ def _next_time(history: History) -> int:
 
 def _score(history: History, pipeline: Pipeline) -> Verdict:
     known = history.current.in_full()
-    post = {name: known["post"].get(name) for name in ("text", "context", "source", "author")}
+    post = known["post"] | {"id": None, "revision": None}
     batch = decode([msgspec.json.encode(post)], lambda _: known["id"])
     if not batch:  # a record that feedsift did not write
         batch = decode([b'{"text": ""}'], lambda _: known["id"])

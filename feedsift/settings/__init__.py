@@ -64,6 +64,7 @@ class Settings(BaseSettings):
     kafka_password: SecretStr | None = None
     redis: SecretStr | None = None
     database: SecretStr | None = None  # PostgreSQL; by default, SQLite in the home
+    schema_registry: SecretStr | None = None  # a URL, which may hold a user and a password
 
     inputs: tuple[Input, ...] = ()
     topics: Topics = Field(default_factory=Topics)

@@ -16,7 +16,17 @@ from feedsift.settings.section import Detector, Section, Share
 
 TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
 TopicRole = Literal["posts", "verdicts", "flagged", "review", "labels", "control", "dead"]
-PostField = Literal["id", "text", "context", "source", "author", "created_at", "revision"]
+PostField = Literal[
+    "id",
+    "text",
+    "context",
+    "source",
+    "author",
+    "created_at",
+    "revision",
+    "recipient",
+    "conversation",
+]
 FieldPath = Annotated[str, Field(pattern=r"^[^.]+(\.[^.]+)*$")]
 
 
@@ -27,11 +37,16 @@ class Input(Section):
     source: str | None = None
     id_prefix: str = Field(default="", max_length=64)
     start: Literal["earliest", "latest"] | AwareDatetime = "earliest"
-    fields: dict[PostField, FieldPath] = Field(default_factory=dict)
+    format: Literal["avro", "protobuf", "json"] | None = None  # as a schema registry frames it
+    fields: dict[PostField, FieldPath | tuple[FieldPath, ...]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _paths_end_at_values(self) -> Self:
-        paths = {self.fields.get("text", "text"), *self.fields.values()}
+        paths = set()
+        for field, given in ({"text": "text"} | self.fields).items():
+            if not given or (field != "text" and not isinstance(given, str)):
+                raise ValueError(f"fields.{field} needs a path; only text may have several")
+            paths |= {given} if isinstance(given, str) else set(given)
         for outer, inner in permutations(paths, 2):
             if inner.startswith(f"{outer}."):
                 raise ValueError(f'"{outer}" cannot both be a field and hold "{inner}"')

@@ -20,6 +20,7 @@ class Fetched(NamedTuple):
     next_offset: int  # past any transaction markers, so that lag reaches zero
     oldest_ms: int | None  # the first record's timestamp
     behind: bool  # the partition holds more than this
+    is_first: bool = False  # since another worker, or none, had the partition
 
 
 def fetch_whole_chunks(consumer: AIOKafkaConsumer) -> None:
@@ -65,35 +66,43 @@ class _Unpacker(NamedTuple):
         position = source.next_fetch_offset
         behind = position < result._assignment.state_value(self.partition).lso
         topic, number = self.partition
-        chunk = Chunk(topic, number, read.values, read.offset_of)
+        chunk = Chunk(topic, number, read.values, read.offset_of, read.key_of)
         return [Fetched(chunk, position, read.oldest_ms, behind)]
 
 
 class _Read(NamedTuple):
     offset_of: Callable[[int], int]
+    key_of: Callable[[int], bytes | None]
     values: list[bytes | None]
     oldest_ms: int | None
     exhausted: bool
 
 
-class _Offsets:
-    """Reads the batches a second time, if asked: only a post with no id or a dead letter does."""
+class _Reread:
+    """Reads the batches a second time, if asked: as for a post with no id, or a tombstone."""
 
     def __init__(self, batches: Any, start: int) -> None:
         self._batches, self._start = copy(batches), start  # a cursor, which shares the bytes
-        self._known: list[int] = []
+        self._offsets: list[int] = []
+        self._keys: list[bytes | None] = []
 
-    def __call__(self, position: int) -> int:
-        while len(self._known) <= position:
+    def offset_of(self, position: int) -> int:
+        while len(self._offsets) <= position:
             batch = self._batches.next_batch()
-            if not batch.is_control_batch:
-                self._known += [record.offset for record in batch if record.offset >= self._start]
-        return self._known[position]
+            for record in () if batch.is_control_batch else batch:
+                if record.offset >= self._start:
+                    self._offsets.append(record.offset)
+                    self._keys.append(record.key)
+        return self._offsets[position]
+
+    def key_of(self, position: int) -> bytes | None:
+        self.offset_of(position)
+        return self._keys[position]
 
 
 def _all_records(source: Any) -> _Read:
     batches, start = source._records, source.next_fetch_offset
-    offsets, unpacked, oldest = _Offsets(batches, start), 0, None
+    again, unpacked, oldest = _Reread(batches, start), 0, None
     values: list[bytes | None] = []
     while unpacked < UNPACKED_BYTES and (batch := batches.next_batch()):
         if not batch.validate_crc():
@@ -107,7 +116,7 @@ def _all_records(source: Any) -> _Read:
             if getattr(batch, "compression_type", True):  # the oldest format does not say
                 unpacked += sum(map(len, filter(None, some)))
         source.next_fetch_offset = batch.next_offset
-    return _Read(offsets, values, oldest, not batches.has_next())
+    return _Read(again.offset_of, again.key_of, values, oldest, not batches.has_next())
 
 
 def _first_timestamp(batch: Any) -> int | None:
@@ -117,13 +126,14 @@ def _first_timestamp(batch: Any) -> int | None:
 
 def _committed_records(source: Any) -> _Read:
     """aiokafka's own reading, which leaves out aborted transactions at four times the cost."""
-    offsets, values, unpacked, oldest = [], [], 0, None
+    offsets, keys, values, unpacked, oldest = [], [], [], 0, None
     for record in source:
         offsets.append(record.offset)
+        keys.append(record.key)
         values.append(record.value)
         oldest = oldest or record.timestamp
         unpacked += record.serialized_value_size
         if unpacked >= UNPACKED_BYTES:
             source._aborted_producers.add(None)  # this fetch goes on here, not in `_all_records`
-            return _Read(offsets.__getitem__, values, oldest, False)
-    return _Read(offsets.__getitem__, values, oldest, True)
+            return _Read(offsets.__getitem__, keys.__getitem__, values, oldest, False)
+    return _Read(offsets.__getitem__, keys.__getitem__, values, oldest, True)

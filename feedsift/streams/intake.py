@@ -38,6 +38,7 @@ class Intake(ConsumerRebalanceListener):
         self._inputs = inputs
         self._in_flight: deque[Fetch] = deque()
         self._uncommitted: dict[TopicPartition, int] = {}
+        self._begun: set[TopicPartition] = set()
         self._next_fetch_at = 0.0
         self._fault: BaseException | None = None
         self._consumer = AIOKafkaConsumer(
@@ -76,11 +77,17 @@ class Intake(ConsumerRebalanceListener):
             fetching.check_alive(self._consumer)
         if self._fault:
             raise self._fault
-        fetch = Fetch([part for parts in found.values() for part in parts])
+        fetch = Fetch([self._marked(at, part) for at, parts in found.items() for part in parts])
         if not any(part.behind for part in fetch.parts):
             self._next_fetch_at = loop.time() + GATHER_S
         self._in_flight.append(fetch)
         return fetch
+
+    def _marked(self, partition: TopicPartition, part: Fetched) -> Fetched:
+        if partition in self._begun or not part.chunk.values:
+            return part
+        self._begun.add(partition)
+        return part._replace(is_first=True)
 
     async def commit(self) -> None:
         self._collect()
@@ -119,6 +126,7 @@ class Intake(ConsumerRebalanceListener):
 
     async def on_partitions_assigned(self, assigned: Any) -> None:
         self._consumer.pause(*assigned)  # fetching has begun, and not yet from the right place
+        self._begun = set()
         try:
             for entry in self._inputs:
                 if entry.start != "earliest":

@@ -7,14 +7,15 @@ what scoring does, and commits the offsets of records whose outputs failed.
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterable, Coroutine, Iterator
+from collections.abc import AsyncIterable, Callable, Coroutine, Iterator
 from contextlib import AsyncExitStack
 from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
 import faust
 import msgspec
+from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 from faust.app.base import BootStrategy
 
@@ -24,17 +25,22 @@ from feedsift.health.memory import tune_memory
 from feedsift.health.presence import Presence
 from feedsift.pipeline.outputs import OUTPUTS, Chunk, Outputs, Records, Router
 from feedsift.pipeline.sampling import Sampler
-from feedsift.pipeline.shape import Shape
 from feedsift.registry.live import LiveModel
 from feedsift.settings import Settings
 from feedsift.streams.fetching import Fetched
 from feedsift.streams.intake import Fetch, Intake
 from feedsift.streams.tally import Tally
+from feedsift.transport.inputs import recall_turns, shapes
 from feedsift.transport.partitioner import rows_by_partition
 from feedsift.transport.publisher import Publisher
+from feedsift.transport.scanner import Scanner
 from feedsift.transport.topics import KEY_ROOM, batch_limit, readable_inputs
 
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
 COMMIT_S = 0.25
+RETRY_S = 1
 REPORT_S = 0.5
 LATE_MS = 1000  # posts older than this get no second opinion: catching up comes first
 TOGETHER = 2000  # records; up to here, a larger batch costs less for each
@@ -55,13 +61,14 @@ class Worker:
     def __init__(self, settings: Settings, live: LiveModel, presence: Presence) -> None:
         self._settings, self._live, self._presence = settings, live, presence
         self._inputs = readable_inputs(settings, OUTPUTS)
-        self._shapes = {e.topic: Shape(e.fields, e.source, e.id_prefix) for e in self._inputs}
+        self._shapes = shapes(settings)
         batch_bytes = batch_limit(settings, OUTPUTS)
         self._router = Router(Sampler(settings.sampling), batch_bytes - KEY_ROOM)
         self._publisher = Publisher(settings, timeout_s=None, batch_bytes=batch_bytes)
         self._tasks: set[asyncio.Task[None]] = set()
         self._tally = Tally(time.monotonic())
         self._scoring = False
+        self._waits_for: str | None = None
 
     async def run(self, stop: asyncio.Event) -> None:
         """Serve until `stop` is set, then drain. Any unexpected error is raised from here."""
@@ -106,6 +113,8 @@ class Worker:
             await asyncio.Future()
 
     async def _serve(self, fetch: Fetch) -> None:
+        if any(part.is_first for part in fetch.parts):
+            await self._patiently(partial(self._recall, fetch.parts))
         deadline = time.monotonic() + self._settings.cascade.budget_ms / 1000
         written = {role: Records([], []) for role in OUTPUTS}
         batches = list(_batches(fetch.parts))
@@ -135,9 +144,32 @@ class Worker:
     async def _score(self, chunks: list[Chunk], budget_s: float) -> Outputs:
         pipeline, shape = self._live.pipeline, self._shapes[chunks[0].topic]
         route = partial(self._router.route_together, pipeline, chunks, shape, budget_s)
-        if pipeline.bundle.deep:
-            return await asyncio.to_thread(route)
+        if pipeline.bundle.deep or shape.unpack:
+            return await self._patiently(route)
         return route()  # a few milliseconds at most
+
+    def _recall(self, parts: list[Fetched]) -> None:
+        """A conversation goes on where the partition's last worker left it."""
+        with Scanner(self._settings) as scanner:
+            for chunk in (part.chunk for part in parts if part.is_first):
+                partition = TopicPartition(chunk.topic, chunk.partition)
+                shape = self._shapes[chunk.topic]
+                recall_turns(scanner, self._router, shape, partition, chunk.offset_of(0))
+
+    async def _patiently(self, work: Callable[[], T]) -> T:
+        """In a thread, and again for as long as Kafka or the schema registry is away."""
+        while True:
+            try:
+                result = await asyncio.to_thread(work)
+            except Unavailable as error:
+                if self._waits_for != str(error):
+                    log.warning("the worker waits: %s", error)
+                self._waits_for = str(error)
+                self._presence.tick()
+                await asyncio.sleep(RETRY_S)
+            else:
+                self._waits_for = None
+                return result
 
     async def _commit(self) -> None:
         while True:
@@ -152,7 +184,8 @@ class Worker:
             if not self._scoring:  # in a thread, scoring can hang while this loop turns
                 self._presence.tick()
             served = msgspec.to_builtins(self._tally.report(time.monotonic()))
-            self._presence.details.update({DETAIL: served, "trouble": self._live.refused})
+            trouble = self._waits_for or self._live.refused
+            self._presence.details.update({DETAIL: served, "trouble": trouble})
             await asyncio.sleep(REPORT_S)
 
     def _start(self, job: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

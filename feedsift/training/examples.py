@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from feedsift.models.interface import Contexts, Model
+from feedsift.models.threads import as_read
 from feedsift.schema import LabelledPost, Post
 
 _BATCH = 20_000
@@ -30,11 +31,11 @@ class Example(Struct, frozen=True, gc=False):
     @classmethod
     def of(cls, post: Post, campaign: str = "") -> Self:
         """Without labels: a sender's own field of that name is no answer."""
-        return cls(post["text"], post.get("context") or None, {}, campaign)
+        return cls(*as_read(post, ()), {}, campaign)
 
     @classmethod
     def labelled(cls, post: LabelledPost, campaign: str = "") -> Self:
-        return cls(post["text"], post.get("context") or None, post["labels"], campaign)
+        return cls(*as_read(post, post["labels"]), post["labels"], campaign)
 
     def labelled_post(self) -> LabelledPost:
         return {"text": self.text, "context": list(self.context or ()), "labels": dict(self.labels)}

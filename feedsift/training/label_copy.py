@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from feedsift.labels.records import Label
 from feedsift.labels.topic import LabelTopic
+from feedsift.models.threads import as_read
 from feedsift.training.examples import Example
 
 
@@ -50,9 +51,10 @@ class LabelCopy:
             self._by_campaign[earlier.campaign].pop(name, None)
             touched.add(earlier.campaign)
         if label and (answers := self._one_copy(label.labels)):
-            context = label.post.get("context") or None
             origin = offset, label.by, name, label.why not in (None, "report", "recheck")
-            self._by_id[name] = Example(label.text, context, answers, label.campaign, *origin)
+            self._by_id[name] = Example(
+                *as_read(label.post, answers), answers, label.campaign, *origin
+            )
             if label.settles:
                 latest = {key: one for one in label.standing for key in one.labels}
                 times = {key: one.at for key, one in latest.items() if one.scope == "campaign"}

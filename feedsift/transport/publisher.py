@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import count, repeat
 from typing import Any, Self, cast
 
+import msgspec
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, KafkaTimeoutError
 from aiokafka.partitioner import murmur2
@@ -66,16 +67,22 @@ class Publisher:
         partitions = len(await self._producer.partitions_for(topic))
         if role in COMPACTED:  # one order, however the topic was made
             await self._deliver(topic, 0, keys, values)
+        elif role == "posts" and (named := _conversation_keys(values)):
+            keys = [named.get(row) or key or b"" for row, key in enumerate(keys)]
+            await self._by_key(topic, partitions, keys, values)
         elif role == "posts" or keys[0] is None:
             await self._deliver(topic, next(self._turns) % partitions, keys, values)
         else:
-            groups = enumerate(_rows_by_partition(cast(Sequence[bytes], keys), partitions))
-            writes = [
-                self._deliver(topic, number, [keys[r] for r in rows], [values[r] for r in rows])
-                for number, rows in groups
-                if rows
-            ]
-            await asyncio.gather(*writes)
+            await self._by_key(topic, partitions, keys, values)
+
+    async def _by_key(self, topic: str, partitions: int, keys: Column, values: Column) -> None:
+        groups = enumerate(_rows_by_partition(cast(Sequence[bytes], keys), partitions))
+        writes = [
+            self._deliver(topic, number, [keys[r] for r in rows], [values[r] for r in rows])
+            for number, rows in groups
+            if rows
+        ]
+        await asyncio.gather(*writes)
 
     async def _deliver(self, topic: str, partition: int, keys: Column, values: Column) -> None:
         for batch in self._batches(keys, values):
@@ -107,6 +114,21 @@ class Publisher:
             raise Unavailable(f"{where}: no answer in {self._timeout_s:g} s") from None
         except KafkaError as error:
             raise Unavailable(f"{where}: {error}") from error
+
+
+class _Turn(msgspec.Struct):
+    conversation: str | int
+
+
+def _conversation_keys(posts: Column) -> dict[int, bytes]:
+    """One worker must get all of a conversation's turns."""
+    keys = {}
+    for row in [row for row, post in enumerate(posts) if post and b'"conversation"' in post]:
+        with suppress(ValueError, RecursionError):
+            keys[row] = str(
+                msgspec.json.decode(posts[row] or b"", type=_Turn).conversation
+            ).encode()
+    return keys
 
 
 def _rows_by_partition(keys: Sequence[bytes], partitions: int) -> list[list[int]]:

@@ -17,6 +17,7 @@ from feedsift.connectors.files.names import (
     usual_columns,
 )
 from feedsift.connectors.files.rows import Record
+from feedsift.schema import Turn
 
 Converter = Callable[[Any], Any]
 MAX_COLUMNS = 2000
@@ -46,7 +47,7 @@ def _turns(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     try:
-        return msgspec.json.decode(value, type=list[str])
+        return msgspec.json.decode(value, type=list[str | Turn])
     except ValueError:
         return [value]
 

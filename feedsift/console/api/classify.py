@@ -9,8 +9,10 @@ from feedsift.console.access.roles import router_for
 from feedsift.console.api.arrays import ItemError, in_order, joined, split
 from feedsift.console.api.description import takes
 from feedsift.console.api.replies import Json
-from feedsift.console.backend import WithBackend
+from feedsift.console.backend import Backend, WithBackend
+from feedsift.errors import FeedsiftError
 from feedsift.pipeline.decode import decode
+from feedsift.pipeline.shape import STANDARD, Shape
 from feedsift.pipeline.step import Pipeline
 from feedsift.schema import Post, Verdict
 
@@ -26,25 +28,40 @@ _threads = CapacityLimiter(4)  # its own, so that calls which wait for Kafka nev
     response_model=list[Verdict | ItemError],
     openapi_extra=takes(list[Post | str], [{"id": "sms-1", "text": "See you at six"}, "A text"]),
 )
-async def classify(request: Request, backend: WithBackend, explain: bool = False) -> Json:
-    """The live model's verdict on each post or bare text. `explain` adds `reasons`.
+async def classify(
+    request: Request, backend: WithBackend, explain: bool = False, input: str | None = None
+) -> Json:
+    """The live model's verdict on each post or bare text. `explain` adds `reasons`. With `input`,
+    the items are JSON records of the input that has this topic or source.
 
     It keeps nothing, and answers while Kafka and Redis are down. A post without an id is named
     by its position in the array.
     """
     body, pipeline = await request.body(), backend.live.pipeline
+    shape = STANDARD if input is None else _shape_of(backend, input)
+    verdicts = partial(_verdicts, pipeline, shape, body, explain)
     if len(body) <= INLINE_BYTES and not pipeline.bundle.deep:
-        return Json(_verdicts(pipeline, body, explain, None))
+        return Json(verdicts(None))
     budget_s = backend.settings.cascade.budget_ms / 1000
-    work = to_thread.run_sync(_verdicts, pipeline, body, explain, budget_s, limiter=_threads)
-    return Json(await work)
+    return Json(await to_thread.run_sync(verdicts, budget_s, limiter=_threads))
 
 
-def _verdicts(pipeline: Pipeline, body: bytes, explain: bool, budget_s: float | None) -> bytes:
+def _shape_of(backend: Backend, name: str) -> Shape:
+    every = backend.settings.inputs
+    found = [one for one in every if one.topic == name] or [e for e in every if e.source == name]
+    if len(found) != 1:
+        topics = ", ".join(one.topic for one in every) or "there are none"
+        raise FeedsiftError(f"input: give the topic of one of the [[inputs]] ({topics})")
+    return backend.shapes[found[0].topic]
+
+
+def _verdicts(
+    pipeline: Pipeline, shape: Shape, body: bytes, explain: bool, budget_s: float | None
+) -> bytes:
     records = [b'{"text":%b}' % item if item[0] == ord('"') else item for item in split(body)]
     answers: list[bytes] = []
     for start in range(0, len(records), STEP):
-        batch = decode(records[start : start + STEP], partial(_position, start))
+        batch = decode(records[start : start + STEP], partial(_position, start), shape)
         answers += in_order(pipeline.run(batch, budget_s).encode(reasons=explain), batch.rejected)
     return joined(answers)
 

@@ -11,7 +11,8 @@ from feedsift.console.api.arrays import ItemError, in_order, joined, refusal, sp
 from feedsift.console.api.description import takes
 from feedsift.console.api.replies import Json
 from feedsift.console.api.review import Body, Limit
-from feedsift.console.api.views import StoredLabel, shown_label, shown_post
+from feedsift.console.api.shown_posts import shown_post
+from feedsift.console.api.views import StoredLabel, shown_label
 from feedsift.console.backend import Backend, WithBackend
 from feedsift.console.masking import MASK
 from feedsift.errors import FeedsiftError, Unavailable
@@ -171,7 +172,7 @@ def _give(backend: Backend, body: bytes, by: str) -> bytes:
 def _lacks_its_text(post: Any) -> bool:
     if not (isinstance(post, dict) and isinstance(post.get("id"), str | int)):
         return False
-    return "text" not in post or MASK in f"{post['text']}{post.get('context')}"
+    return "text" not in post or MASK in str(post)
 
 
 def _restore_texts(backend: Backend, posts: list[dict[str, Any]]) -> None:
@@ -183,7 +184,8 @@ def _restore_texts(backend: Backend, posts: list[dict[str, Any]]) -> None:
     for post_id, post in zip(ids, posts, strict=True):
         real = known.get(post_id)
         if real and post.get("text") in (None, shown_post(real)["text"]):
-            post |= {name: real[name] for name in ("text", "context") if name in real}
+            shown = shown_post(real).keys() & {"text", "context", *post}
+            post |= {name: real[name] for name in shown - {"id", "labels", "answer"}}
 
 
 def _outcome(post: Any, label: Label | FeedsiftError) -> bytes:

@@ -1,14 +1,16 @@
 """Posts, campaigns and labels as moderators are shown them, with their secrets masked."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NotRequired, cast
 
 from msgspec.structs import replace
 from typing_extensions import TypedDict
 
+from feedsift.console.api.shown_posts import shown_post
 from feedsift.console.backend import Backend
 from feedsift.console.masking import masked
 from feedsift.labels.records import Label, Scope
+from feedsift.models.threads import turn_texts
 from feedsift.review.items import Item
 from feedsift.review.lookup import Case
 from feedsift.schema import Post, Rule, Span, Verdict
@@ -57,13 +59,6 @@ class StoredLabel(TypedDict):
     answers: list[GivenAnswer]
 
 
-def shown_post(post: Mapping[str, Any]) -> Post:
-    """Only the standard fields: any other may hold the text again."""
-    shown = {name: post[name] for name in Post.__annotations__ if post.get(name) is not None}
-    *context, shown["text"] = masked([*shown.get("context", ()), post["text"]])
-    return cast(Post, shown | ({"context": context} if context else {}))
-
-
 def shown_label(label: Label) -> StoredLabel:
     answers = cast(list[GivenAnswer], label.answers)  # structs, which encode as those dicts
     post = shown_post(label.post)
@@ -108,7 +103,7 @@ def _campaign(item: Item, backend: Backend) -> Campaign:
 
 def _variants(texts: list[str], post: Post) -> list[str]:
     """Cut after masking, so that no half of a code shows."""
-    turns = [post["text"], *(post.get("context") or ())]
+    turns = [post["text"], *(turn_texts(post.get("context")) or ())]
     starts = [text[: 2 * VARIANT_LENGTH] for text in texts]
     shown = masked([*turns, *starts])[len(turns) :] if texts else []
     return [text if len(text) <= VARIANT_LENGTH else f"{text[:VARIANT_LENGTH]}…" for text in shown]

@@ -6,6 +6,7 @@ import { badge } from "../layout.js";
 import { postName, postText } from "./text.js";
 
 const ACTIONS = { flag: ["Flag", "bad"], review: ["Review", "warn"], pass: ["Pass", "good"] };
+const OWN_FIELDS = ["id", "text", "context", "source", "author", "created_at", "revision"];
 const MOST_TURNS = 10;
 const FAINT = 0.1; // log-odds; marking less would only be noise
 
@@ -19,11 +20,29 @@ export function markedText(verdict, most) {
 
 export function conversation(verdict) {
   const turns = (verdict.post.context ?? []).slice(-MOST_TURNS);
-  const earlier = turns.map((turn) => h("li", postText(turn)));
+  const earlier = turns.map(({ author, text }, at) =>
+    h("li", author != null && [h("b", postName(String(author))), " "], postText(text ?? turns[at])),
+  );
   return [
     turns.length > 0 && h("ol.context", { "aria-label": "Earlier turns" }, earlier),
     h("div.message", markedText(verdict)),
+    otherFields(verdict.post),
   ];
+}
+
+/** The rest of the record, such as an ad's price, without what the text already shows. */
+function otherFields(post) {
+  const others = Object.entries(post).filter(([name]) => !OWN_FIELDS.includes(name));
+  const lined = (value) => `\n${value}\n`.replace(/…\n$/, ""); // a long one comes cut
+  const isNew = ([, value]) => !`\n${post.text}\n`.includes(lined(value));
+  const line = ([path, value]) => [h("dt", postName(path)), h("dd", postText(String(value)))];
+  const lines = others.flatMap(leaves).filter(isNew).map(line);
+  return lines.length > 0 && h("dl.fields", { "aria-label": "Other fields" }, lines);
+}
+
+function leaves([path, value]) {
+  if (typeof value !== "object") return [[path, value]];
+  return Object.entries(value ?? {}).flatMap(([key, inner]) => leaves([`${path}.${key}`, inner]));
 }
 
 /** In words too: for a screen reader, and for spans beyond the part of the text that is shown. */

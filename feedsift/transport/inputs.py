@@ -1,0 +1,43 @@
+"""How each input's records are read, also when they are read again from Kafka."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from aiokafka import TopicPartition
+
+from feedsift.pipeline.outputs import Chunk, Router
+from feedsift.pipeline.shape import Shape
+from feedsift.settings import Settings
+from feedsift.transport.scanner import Scanner
+from feedsift.transport.topics import inputs
+
+RECALLED = 20_000  # records of a partition, in which a new reader looks for earlier turns
+
+
+def shapes(settings: Settings) -> dict[str, Shape]:
+    """By topic."""
+    return {
+        entry.topic: Shape(
+            entry.fields,
+            entry.source,
+            entry.id_prefix,
+            None,
+            deletes=entry in settings.inputs,
+        )
+        for entry in inputs(settings)
+    }
+
+
+def chunk_of(records: Sequence[Any]) -> Chunk:
+    place, values = (records[0].topic, records[0].partition), [one.value for one in records]
+    return Chunk(*place, values, lambda at: records[at].offset, lambda at: records[at].key)
+
+
+def recall_turns(
+    scanner: Scanner, router: Router, shape: Shape, partition: TopicPartition, before: int
+) -> None:
+    for stored in scanner.stored([partition.topic]) if before else ():
+        if stored.partition == partition:
+            start, end = max(stored.start, before - RECALLED), min(stored.end, before)
+            for records in scanner.read(stored._replace(start=start, end=end)):
+                router.recall(chunk_of(records), shape)
