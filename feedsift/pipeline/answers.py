@@ -1,6 +1,6 @@
 """What people's answers make of a post. Workers and the review store both go by this."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
@@ -15,10 +15,31 @@ class Said(Struct, frozen=True, array_like=True, gc=False):
     at: int
     until: int
     answer: str  # its id
+    entity: str = ""  # the sender or contact that it is about, if it is about one
 
     @property
     def rule(self) -> str:
-        return f"a moderator answered {self.detector}: {'yes' if self.value else 'no'}"
+        rule = f"a moderator answered {self.detector}: {'yes' if self.value else 'no'}"
+        return f"{rule} for {self.entity}" if self.entity else rule
+
+
+def with_entities(
+    shared: Mapping[str, Said], of_entities: Iterable[Said], arrived_at: int, is_unsure: bool
+) -> Mapping[str, Said]:
+    """A campaign's answers, and those on a post's sender and contacts.
+
+    A yes ranks like one on the campaign. A no only clears the unsure posts that its moderator
+    could see, since any scam can name a cleared domain or forge a cleared sender.
+    """
+    merged = {name: one for name, one in shared.items() if arrived_at < one.until}
+    for one in sorted(of_entities, key=lambda one: (not one.value, one.at)):
+        known = merged.get(one.detector)
+        if one.value and arrived_at < one.until:
+            if not known or (not known.value and known.at < one.at):
+                merged[one.detector] = one
+        elif not (one.value or known) and is_unsure and arrived_at <= one.at:
+            merged[one.detector] = one
+    return merged
 
 
 def acting_thresholds(policy: Policy, source: str | None) -> dict[str, float]:

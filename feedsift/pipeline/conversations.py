@@ -31,8 +31,8 @@ class Conversations:
         names = batch.column("conversation")
         if names.count(None) == len(names):
             return
-        columns = map(batch.column, ("source", "author", "text", "context"))
-        posts = zip(names, batch.ids, *columns, strict=True)
+        columns = batch.column("source"), batch.column("author"), batch.texts
+        posts = zip(names, batch.ids, *columns, batch.column("context"), strict=True)
         for row, (name, post_id, source, author, text, given) in enumerate(posts):
             if name is None or name == "" or len(str(author)) > MAX_ID_LENGTH:
                 continue

@@ -1,20 +1,24 @@
 """Scores in, actions out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from feedsift.pipeline.answers import Said, acting_thresholds, deciding_answer
+from feedsift.pipeline.answers import Said, acting_thresholds, deciding_answer, with_entities
 from feedsift.pipeline.decode import Batch
+from feedsift.pipeline.lists import EntityList
 from feedsift.pipeline.rules import Rules, Ruling
-from feedsift.pipeline.watch import WatchTable
+from feedsift.pipeline.watch import Entry, WatchTable
 from feedsift.schema import Action
 from feedsift.settings.policy import Policy, Thresholds
+from feedsift.text.index import Mentions
 
 PASS, REVIEW, FLAG = 0, 1, 2
 ACTIONS: tuple[Action, ...] = ("pass", "review", "flag")
+_RULED = {"allow": PASS, "review": REVIEW, "flag": FLAG}
+_UNANSWERED = Entry(0)
 
 
 @dataclass(frozen=True)
@@ -25,14 +29,17 @@ class Decisions:
     rulings: dict[int, Ruling]
     answers: dict[int, tuple[Said, Action]]  # what decided a row, and the model's own action
     shadowed: frozenset[int]  # rows that would have been flagged
+    in_waves: list[int]
 
 
 class Judge:
     """A policy, laid out for the detectors of one model."""
 
-    def __init__(self, policy: Policy, detectors: tuple[str, ...]) -> None:
+    def __init__(
+        self, policy: Policy, detectors: tuple[str, ...], lists: Sequence[EntityList] = ()
+    ) -> None:
         self._detectors = detectors
-        self.rules = Rules(policy)
+        self.rules = Rules(policy, lists)
         self._table_of = {source: table for table, source in enumerate(policy.sources, 1)}
         self._shadow = np.array([False, *(source.shadow for source in policy.sources.values())])
         self._thresholds = [
@@ -46,7 +53,12 @@ class Judge:
         self.acting = ~(np.isnan(self._flag) & np.isnan(self._review)).all(axis=0)
 
     def decide(
-        self, batch: Batch, scores: NDArray[np.float64], watch: WatchTable, now: int
+        self,
+        batch: Batch,
+        mentions: Mentions,
+        scores: NDArray[np.float64],
+        watch: WatchTable,
+        now: int,
     ) -> Decisions:
         tables = np.zeros(len(batch), np.intp)
         flag, review = self._flag[0], self._review[0]
@@ -55,36 +67,45 @@ class Judge:
             flag, review = self._flag[tables], self._review[tables]
         levels = np.maximum((scores >= flag) * np.int8(FLAG), scores >= review, order="F")
         actions = levels.max(axis=1)
-        answered = dict(self._answered(batch, scores, actions, tables, watch, now))
+        entities = watch.entities(mentions)
+        watched = watch.campaigns(batch), entities
+        answered = dict(self._answered(watched, scores, actions, tables, now))
         suspected = actions != PASS
         suspected[[row for row, said in answered.items() if said.value]] = True
-        rulings = self.rules.apply(batch, suspected)
-        answers = {}
-        for row in answered.keys() - rulings.keys():
-            answers[row] = answered[row], ACTIONS[actions[row]]
-            actions[row] = FLAG if answered[row].value else PASS
+        rulings = self.rules.apply(batch, mentions, suspected, now)
         for row, ruling in rulings.items():
-            actions[row] = FLAG if ruling.blocked else PASS
+            actions[row] = _RULED[ruling.action]
+        answers = {}
+        for row, said in answered.items():
+            is_moot = not (said.value or actions[row] != PASS or watched[0][row].was_stopped)
+            if not is_moot and (row not in rulings or rulings[row].action == "review"):
+                rulings.pop(row, None)  # it asked for a person's answer, and here is one
+                answers[row] = said, ACTIONS[actions[row]]
+                actions[row] = FLAG if said.value else PASS
         shadowed: list[int] = []
         if self._table_of:
             shadowed = ((actions == FLAG) & self._shadow[tables]).nonzero()[0].tolist()
             actions[shadowed] = PASS
-        return Decisions(actions, levels, tables, rulings, answers, frozenset(shadowed))
+        in_waves = [row for row, own in entities.items() if any(one.is_wave for one in own)]
+        return Decisions(actions, levels, tables, rulings, answers, frozenset(shadowed), in_waves)
 
     def _answered(
         self,
-        batch: Batch,
+        watched: tuple[Mapping[int, Entry], Mapping[int, list[Entry]]],
         scores: NDArray[np.float64],
         actions: NDArray[np.int8],
         tables: NDArray[np.intp],
-        watch: WatchTable,
         now: int,
     ) -> Iterator[tuple[int, Said]]:
-        for row, entry in watch.matches(batch):
+        campaigns, entities = watched
+        for row in campaigns.keys() | entities.keys():
+            shared: Mapping[str, Said] = campaigns.get(row, _UNANSWERED).said
+            if row in entities:
+                named = (one for entry in entities[row] for one in entry.said.values())
+                shared = with_entities(shared, named, now, is_unsure=False)
             own = dict(zip(self._detectors, scores[row].tolist(), strict=True))
             alarm_at = now if actions[row] == FLAG else None
-            said = deciding_answer(entry.said, self._acting[tables[row]], own, now, alarm_at)
-            if said and (said.value or entry.was_stopped or actions[row] != PASS):
+            if said := deciding_answer(shared, self._acting[tables[row]], own, now, alarm_at):
                 yield row, said
 
     def deciding_detectors(

@@ -1,97 +1,131 @@
-"""Allow and block rules. They outrank the scores, and block beats allow."""
+"""What the operator decided: the policy's rules, and the lists. They outrank the scores."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
-from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
 from feedsift.pipeline.decode import Batch
+from feedsift.pipeline.lists import NEVER, EntityList, ListAction
 from feedsift.settings.policy import Policy
-from feedsift.text import Contact, Reading, read
-from feedsift.text.domains import Domains
-from feedsift.text.phones import Senders, could_be_called
+from feedsift.text import Contact
+from feedsift.text.contacts import canonical_host
+from feedsift.text.entities import contact_names, sender_entity
+from feedsift.text.index import Mentions
+from feedsift.text.phones import could_be_called
 from feedsift.text.replies import asks_for_a_reply
+
+_OF_THE_POLICY = ""  # as a list's name
 
 
 class Ruling(NamedTuple):
-    blocked: bool
+    action: ListAction
     rule: str
 
 
 class Rules:
-    def __init__(self, policy: Policy) -> None:
-        self._allowed = Domains(policy.allow_domains)
-        self._blocked = Domains(policy.block_domains)
-        sources = policy.sources.items()
-        self._allowed_authors = {name: s.allow_authors for name, s in sources if s.allow_authors}
-        self._blocked_authors = {
-            name: Senders(s.block_authors) for name, s in sources if s.block_authors
+    def __init__(self, policy: Policy, lists: Sequence[EntityList] = ()) -> None:
+        every = [one for one in (*lists, *_policy_lists(policy)) if len(one.index)]
+        self._lists = {
+            action: [one for one in every if one.action == action]
+            for action in ("allow", "review", "flag")
+        }
+        self._allowed_authors = {
+            name: source.allow_authors
+            for name, source in policy.sources.items()
+            if source.allow_authors
         }
 
-    def apply(self, batch: Batch, suspected: NDArray[np.bool_]) -> dict[int, Ruling]:
-        """Rulings by row. Only a post that the scores suspect needs to be allowed."""
-        rulings, texts = {}, batch.texts
-        trusted = set(_written_by(batch, self._allowed_authors))
-        if self._allowed or trusted:
-            rows = suspected.nonzero()[0].tolist()
-            linked = self._allowed.may_be_in([texts[row] for row in rows])
-            for row in trusted.intersection(rows).union(rows[at] for at in linked):
-                if rule := self._allowing(texts[row], row in trusted):
-                    rulings[row] = Ruling(False, rule)
-        for row in _written_by(batch, self._blocked_authors):
-            rulings[row] = Ruling(True, "the author is blocked")
-        for row in self._blocked.may_be_in(list(map(_decoded, texts))) if self._blocked else ():
-            if domain := self._blocking(texts[row]):
-                rulings[row] = Ruling(True, f"the domain {domain} is blocked")
+    def apply(
+        self, batch: Batch, mentions: Mentions, suspected: NDArray[np.bool_], now: int
+    ) -> dict[int, Ruling]:
+        """Rulings by row. `flag` beats `review`, which beats `allow`. Only a suspected post needs
+        to be allowed, and only one that would pass needs to be sent to review."""
+        rulings = dict(self._allowed(batch, mentions, suspected, now))
+        for row, ruling in self._listed("review", mentions, now):
+            if row in rulings or not suspected[row]:
+                rulings[row] = ruling
+        rulings.update(self._listed("flag", mentions, now))
         return rulings
 
     def warm_up(self) -> None:
         """Load the compiled code that these rules need."""
-        for domains in filter(None, (self._allowed, self._blocked)):
-            domains.may_be_in([""])
-        if self._allowed or self._allowed_authors:
-            self._allowing("", trusted_author=True)
+        if any(self._lists.values()) or self._allowed_authors:
+            self._allowing(Mentions([""], [None], [None]), 0, Ruling("allow", ""), 0)
 
-    def _blocking(self, text: str) -> str | None:
-        hosts = (host for reading in _readings(text) for host in reading.hosts())
-        return next(filter(None, map(self._blocked.covering, hosts)), None)
+    def _listed(
+        self, action: ListAction, mentions: Mentions, now: int
+    ) -> Iterator[tuple[int, Ruling]]:
+        for one in self._lists[action]:
+            for row, found in mentions.named(one.index).items():
+                if name := one.current(found, now):
+                    yield row, _ruling(one, name)
 
-    def _allowing(self, text: str, trusted_author: bool) -> str | None:
-        seen, literal = _readings(text)
-        if any(map(self._leads_elsewhere, seen.contacts + literal.contacts)):
+    def _allowed(
+        self, batch: Batch, mentions: Mentions, suspected: NDArray[np.bool_], now: int
+    ) -> Iterator[tuple[int, Ruling]]:
+        if not (self._lists["allow"] or self._allowed_authors):
+            return
+        rows = suspected.nonzero()[0].tolist()
+        suspects, sources, authors = (
+            mentions.of(rows),
+            batch.column("source"),
+            batch.column("author"),
+        )
+        listed = dict(self._listed("allow", suspects, now))
+        for at, row in enumerate(rows):
+            names = self._allowed_authors.get(sources[row], ())
+            if authors[row] is not None and str(authors[row]) in names:
+                trust: Ruling | None = Ruling("allow", "the author is allowed")
+            elif at in listed:
+                trust = self._covering(suspects.sender_names(at), now)
+            else:
+                continue
+            if ruling := self._allowing(suspects, at, trust, now):
+                yield row, ruling
+
+    def _allowing(self, posts: Mentions, row: int, trust: Ruling | None, now: int) -> Ruling | None:
+        """`trust` is set if the author is allowed."""
+        seen, literal = posts.readings(row)
+        ways = list(filter(_is_a_way_to_answer, seen.contacts + literal.contacts))
+        covering = {one: self._covering(contact_names(one), now) for one in ways}
+        if not all(covering.values()) or seen.is_spelt_out or asks_for_a_reply(seen.prose):
             return None
-        if seen.is_spelt_out or asks_for_a_reply(seen.prose):
-            return None
-        if trusted_author:
-            return "the author is allowed"
-        linked = [contact.host for contact in literal.contacts if contact.is_link]
-        return f"the domain {self._allowed.covering(linked[0])} is allowed" if linked else None
+        given = (one for one in literal.contacts if one.is_link or not one.host)
+        return trust or next(filter(None, map(covering.get, given)), None)
 
-    def _leads_elsewhere(self, contact: Contact) -> bool:
-        if contact.host:
-            return not self._allowed.covering(contact.host)
-        return contact.kind != "number" or could_be_called(contact.name)
+    def _covering(self, names: Iterable[str], now: int) -> Ruling | None:
+        names = list(names)
+        for one in self._lists["allow"]:
+            if name := one.current(one.index.find(names), now):
+                return _ruling(one, name)
+        return None
 
 
-def _written_by(batch: Batch, authors: Mapping[str, Container[str]]) -> list[int]:
-    """The rows whose author is listed for their source."""
-    if not authors:
-        return []
-    posts = enumerate(zip(batch.column("source"), batch.column("author"), strict=True))
+def _is_a_way_to_answer(contact: Contact) -> bool:
+    return contact.kind != "number" or could_be_called(contact.name)
+
+
+def _policy_lists(policy: Policy) -> list[EntityList]:
+    def domains(names: Iterable[str]) -> list[str]:
+        return [f"domain:{canonical_host(name)}" for name in names]
+
+    sources = policy.sources.items()
+    authors = [sender_entity(name, author) for name, own in sources for author in own.block_authors]
+    entities: dict[ListAction, list[str]] = {
+        "allow": domains(policy.allow_domains),
+        "flag": domains(policy.block_domains) + authors,
+    }
     return [
-        row
-        for row, (source, author) in posts
-        if source in authors and author is not None and str(author) in authors[source]
+        EntityList(_OF_THE_POLICY, action, ((entity, NEVER) for entity in own))
+        for action, own in entities.items()
     ]
 
 
-def _decoded(text: str) -> str:
-    return unquote(text) if "%" in text else text
-
-
-def _readings(text: str) -> tuple[Reading, Reading]:
-    """People and apps differ in what they take for a link, so rules look at both readings."""
-    text = _decoded(text)
-    return read(text), read(text, literal=True)
+def _ruling(listed: EntityList, entity: str) -> Ruling:
+    if listed.name != _OF_THE_POLICY:
+        return Ruling(listed.action, f"{entity} is on the list {listed.name}")
+    kind, _, name = entity.partition(":")
+    what = "the author" if kind == "sender" else f"the domain {name}"
+    return Ruling(listed.action, f"{what} is {'blocked' if listed.action == 'flag' else 'allowed'}")

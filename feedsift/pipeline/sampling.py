@@ -39,11 +39,12 @@ class Sampler:
         """The rows for the review topic, in order, with the fields that say why.
 
         An edit goes there whatever its action, since its earlier text may be in the pool. So does
-        a post that an answer passed, since the answer may be undone.
+        a post that an answer passed, since the answer may be undone, and one of an open wave.
         """
+        watched = [*verdicts.decisions.answers, *verdicts.decisions.in_waves]
         probability, sampled = self._sample(verdicts)
         reasons = {  # the weakest first
-            "update": [row for row in verdicts.decisions.answers if verdicts.actions[row] != FLAG],
+            "update": [row for row in watched if verdicts.actions[row] != FLAG],
             "edit": list(verdicts.batch.edits),
             "sample": sampled,
             "learning": self._instructive(verdicts),

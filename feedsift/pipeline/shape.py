@@ -117,7 +117,7 @@ def fitting(values: list[Any], kind: Any) -> list[Any]:
     if values.count(None) == len(values):
         return values
     with suppress(msgspec.ValidationError):
-        return cast(list[Any], msgspec.convert(values, list[kind]))
+        return msgspec.convert(values, list[kind])
     fitted: list[Any] = []
     for value in values:
         try:
@@ -158,7 +158,8 @@ def _iso_time(epoch: float) -> str | float:
     return epoch
 
 
-_EXACT_TYPES = {(field,): kind for field, kind in _TYPES.items()} | {("context",): list[str] | None}
+_EXACT_TYPES: dict[_Path, Any] = {(field,): kind for field, kind in _TYPES.items()}
+_EXACT_TYPES[("context",)] = list[str] | None
 _PARSE_EXACTLY = msgspec.json.Decoder(
     msgspec.defstruct(
         "Record", [], bases=(_struct(_EXACT_TYPES, ("text",)),), forbid_unknown_fields=True

@@ -1,5 +1,7 @@
 """The one step that the stream, the CLI, HTTP and the Python API all call."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from feedsift.models.bundle import Bundle
@@ -7,51 +9,64 @@ from feedsift.models.interface import Scores
 from feedsift.models.routing import ask_deep
 from feedsift.models.threads import THREADED
 from feedsift.pipeline.decode import Batch, decode
+from feedsift.pipeline.lists import EntityList
 from feedsift.pipeline.policy import Judge
 from feedsift.pipeline.stamping import SCORE_DECIMALS
 from feedsift.pipeline.verdicts import Verdicts
 from feedsift.pipeline.watch import WatchTable
 from feedsift.settings.policy import Policy
+from feedsift.text.index import Mentions
+from feedsift.text.keys import ContactKeys
 from feedsift.times import now_ms
 
 
 class Pipeline:
-    """One bundle under one policy. Neither ever changes, so no batch sees two versions."""
+    """One bundle under one policy and its lists. None changes, so no batch sees two versions."""
 
-    def __init__(self, bundle: Bundle, policy: Policy, watch: WatchTable | None = None) -> None:
-        self.bundle, self.policy = bundle, policy
+    def __init__(
+        self,
+        bundle: Bundle,
+        policy: Policy,
+        watch: WatchTable | None = None,
+        lists: Sequence[EntityList] = (),
+    ) -> None:
+        self.bundle, self.policy, self.lists = bundle, policy, lists
         self._watch = WatchTable() if watch is None else watch
-        self._judge = Judge(policy, bundle.detectors)
+        self._judge = Judge(policy, bundle.detectors, lists)
 
     def run(self, batch: Batch, budget_s: float | None = None) -> Verdicts:
         """`budget_s` limits the time that a deep model on a CPU spends on unsure posts."""
-        scores, deep_rows, by_thread = self._score(batch, budget_s)
+        scores, contacts, deep_rows, by_thread = self._score(batch, budget_s)
         if np.isnan(scores).any():  # it would reach no threshold, and pass unseen
             raise ArithmeticError("the model gave a score that is not a number")
         # Deciding on the rounded scores keeps a verdict true to the figures that it shows.
         shown = scores.astype(np.float64).round(SCORE_DECIMALS)
         now = now_ms()
-        decisions = self._judge.decide(batch, shown, self._watch, now)
+        mentions = Mentions(batch.texts, batch.column("source"), batch.column("author"), contacts)
+        decisions = self._judge.decide(batch, mentions, shown, self._watch, now)
         facts = decisions, deep_rows, by_thread, now
-        return Verdicts(batch, self.bundle, self._judge, shown, *facts)
+        return Verdicts(batch, mentions, self.bundle, self._judge, shown, *facts)
 
-    def _score(self, batch: Batch, budget_s: float | None) -> tuple[Scores, list[int], set[int]]:
-        """The scores, the rows that the deep model scored, and those that their thread raised."""
+    def _score(
+        self, batch: Batch, budget_s: float | None
+    ) -> tuple[Scores, ContactKeys, list[int], set[int]]:
+        """Also the rows that the deep model scored, and those that their thread raised."""
         size, detectors = len(batch), self.bundle.detectors
         if not size:
-            return np.empty((0, len(detectors)), np.float32), [], set()
+            return np.empty((0, len(detectors)), np.float32), ContactKeys.joined([]), [], set()
         texts, contexts = batch.texts, batch.contexts
         threads = batch.threads if contexts and THREADED in detectors else {}
         if contexts and threads:
             texts, contexts = [*texts, *threads.values()], [*contexts, *[None] * len(threads)]
-        scores = self.bundle.fast.score(texts, contexts)
+        scores, contacts = self.bundle.fast.read(texts, contexts)
         scores, deep = ask_deep(self.bundle, texts, contexts, scores, self._judge.acting, budget_s)
         by_thread: set[int] = set()
         if threads:
             rows, own = np.array(list(threads)), scores[:, detectors.index(THREADED)]
             by_thread.update(rows[own[size:] > own[rows]].tolist())
             own[rows] = np.maximum(own[rows], own[size:])
-        return scores[:size], [row for row in deep if row < size], by_thread
+            contacts = contacts.where(contacts.rows < size)
+        return scores[:size], contacts, [row for row in deep if row < size], by_thread
 
     def warm_up(self) -> None:
         """Load the compiled code and touch the weights. Raises if the model cannot score."""

@@ -17,6 +17,7 @@ from feedsift.pipeline.decode import Batch
 from feedsift.pipeline.policy import ACTIONS, Decisions, Judge
 from feedsift.pipeline.stamping import Column, escaped, joined, score_objects
 from feedsift.schema import MAX_ID_LENGTH, Action, Rule, Span
+from feedsift.text.index import Mentions
 
 _encode = msgspec.json.Encoder().encode
 _MIDDLE = b'","revision":%d,"action":%b,"scores":'  # between the id and the scores
@@ -28,6 +29,7 @@ _FIRST_MIDDLES = np.array([_MIDDLE % (0, action) for action in _ACTIONS], object
 @dataclass(frozen=True)
 class Verdicts:
     batch: Batch
+    mentions: Mentions
     bundle: Bundle
     judge: Judge
     scores: NDArray[np.float64]

@@ -1,4 +1,5 @@
-"""The watch table: answered campaigns, whose later posts are decided as they arrive."""
+"""The watch table: answered campaigns, senders and contacts, whose later posts are decided as
+they arrive; and open waves, whose later posts are recorded."""
 
 import threading
 from collections.abc import Iterable, Iterator
@@ -6,26 +7,33 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from msgspec import Struct
 
+from feedsift.models.threads import goes_by_thread, thread_key
 from feedsift.pipeline.answers import Said
 from feedsift.pipeline.decode import Batch
+from feedsift.settings.stream import PostField
 from feedsift.text.campaigns import Campaigns
+from feedsift.text.index import EntityIndex, Mentions
 from feedsift.text.skeletons import HEAD, TAIL, skeletons_of
 from feedsift.text.templates import Template, templates_of
 
 _FILTER_BITS = 22
+_OF_A_THREAD: tuple[PostField, ...] = ("source", "author", "conversation")
 
 
 class Entry(Struct, frozen=True, gc=False):
     """A campaign, the templates of its labelled posts, and what stands of their answers.
 
     If the model had stopped those posts, a no changes what it learns. Their passed variants are
-    then recorded too, so that an undo can score them again.
+    then recorded too, so that an undo can score them again. The entry of an `entity` has
+    that entity's key as its campaign.
     """
 
     campaign: int
     templates: tuple[Template, ...] = ()
     said: dict[str, Said] = {}
     was_stopped: bool = False
+    entity: str = ""
+    is_wave: bool = False
 
 
 class WatchTable:
@@ -36,21 +44,42 @@ class WatchTable:
         self.replace(())
 
     def replace(self, entries: Iterable[Entry]) -> None:
+        entries = list(entries)
         with self._turn:
             self._entries: dict[int, Entry] = {}
             self._campaigns = Campaigns(size=None)
             self._ends = np.zeros(1 << _FILTER_BITS, np.bool_)
             self._add(entries)
+        self._index_entities(entries)
 
     def update(self, entries: Iterable[Entry]) -> None:
-        """An entry that says nothing removes its campaign."""
+        """An entry that says nothing, and is no wave, removes the earlier one."""
+        entries = list(entries)
         with self._turn:
             self._add(entries)
+        if any(entry.entity for entry in entries):
+            self._index_entities([*self._entities[0], *entries])
 
-    def matches(self, batch: Batch) -> Iterator[tuple[int, Entry]]:
-        """One compiled pass rules out the posts that share neither end with any template."""
+    def entities(self, mentions: Mentions) -> dict[int, list[Entry]]:
+        entries, index = self._entities
+        found = mentions.named(index).items()
+        return {row: [entries[number] for number, _ in own] for row, own in found}
+
+    def campaigns(self, batch: Batch) -> dict[int, Entry]:
+        """A later turn of a conversation goes by its thread, unless its text was answered yes."""
         if not (self._entries and len(batch)):
-            return
+            return {}
+        found = dict(self._by_text(batch))
+        for row, thread in batch.threads.items():
+            post = (batch.column(name)[row] for name in _OF_A_THREAD)
+            entry = self._entries.get(thread_key(thread, *post))
+            is_settled = _says_yes(found[row]) if row in found else entry is None
+            if not is_settled and goes_by_thread(*templates_of([batch.texts[row]], [""])):
+                found[row] = entry or Entry(0)
+        return found
+
+    def _by_text(self, batch: Batch) -> Iterator[tuple[int, Entry]]:
+        """One compiled pass rules out the posts that share neither end with any template."""
         ends = skeletons_of(batch.texts).facts[:, [HEAD, TAIL]] >> 64 - _FILTER_BITS
         with self._turn:
             rows = np.flatnonzero(self._ends[ends].any(axis=1)).tolist()
@@ -67,9 +96,18 @@ class WatchTable:
     def _add(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             self._entries.pop(entry.campaign, None)
-            if entry.said:
+            if entry.said and not entry.entity:
                 self._entries[entry.campaign] = entry
             for template in entry.templates:
                 self._campaigns.remember(template, entry.campaign)
                 for end in (template.head, template.tail):
                     self._ends[end >> 64 - _FILTER_BITS] = True
+
+    def _index_entities(self, entries: list[Entry]) -> None:
+        latest = {entry.entity: entry for entry in entries if entry.entity}
+        kept = [entry for entry in latest.values() if entry.said or entry.is_wave]
+        self._entities = kept, EntityIndex(entry.entity for entry in kept)
+
+
+def _says_yes(entry: Entry) -> bool:
+    return any(one.value for one in entry.said.values())

@@ -42,6 +42,7 @@ class Contact(Struct, frozen=True, gc=False):
     name: str
     host: str = ""  # the whole host of a domain or an e-mail address, without `www.`
     is_link: bool = False  # it has a scheme, `www.` or a path, and is written with no disguise
+    path: str = ""  # of a link, with its query
 
 
 class Reading(Struct, gc=False):
@@ -112,9 +113,14 @@ def _at_host(flags: int, name: str, written: str, path: str, local: str) -> Iter
         yield Contact("email", local + host, host)
     elif host and (kind != scan.NAME or real == host):
         is_link = (marked or bool(path)) and written.lower() == name.lower()
-        yield Contact("domain", _owner(host, path), host, is_link)
+        yield Contact("domain", _owner(host, path), host, is_link, _bare(path))
     if real and real != host:
         yield Contact("domain", _owner(real, ""), real)
+
+
+def _bare(path: str) -> str:
+    """Without a port, a fragment, or the punctuation after it."""
+    return path.lstrip(":" + digits).partition("#")[0].rstrip(_NOT_OF_A_LINK + "/")
 
 
 def _owner(host: str, path: str) -> str:

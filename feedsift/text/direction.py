@@ -32,8 +32,8 @@ def _is_backwards(cells: Cells, start: int, end: int, override: int) -> bool:
 
 
 @step
-def apply_overrides(codes: Cells, cells: Cells, origin: Indices, count: int) -> None:
-    """An override lasts until it is ended, or to the end of its line."""
+def apply_overrides(codes: Cells, cells: Cells, origin: Indices, count: int) -> bool:
+    """An override lasts until it is ended, or to the end of its line. False if there is none."""
     overrides = 0
     for at in range(len(codes)):  # vectorised, unlike the loop below
         overrides += (codes[at] == _RIGHT_TO_LEFT) | (codes[at] == _LEFT_TO_RIGHT)
@@ -57,3 +57,4 @@ def apply_overrides(codes: Cells, cells: Cells, origin: Indices, count: int) -> 
                 right = start + end - 1 - left
                 cells[left], cells[right] = cells[right], cells[left]
                 origin[left], origin[right] = origin[right], origin[left]
+    return overrides > 0

@@ -215,19 +215,23 @@ def _respell(cells: Cells, count: int) -> None:
 
 
 @glue
-def fold_codes(codes: Cells, tables: Tables, cells: Cells, origin: Indices, literal: bool) -> int:
+def fold_codes(
+    codes: Cells, tables: Tables, cells: Cells, origin: Indices, literal: bool
+) -> tuple[int, bool]:
     """Fold one post. Its cells are `cells[1:count]`, with blanks before and after them.
 
     A `literal` reading is that of an app that looks for links: it makes no guess at what a
-    person would see, but takes every loose dot for a link's.
+    person would see, but takes every loose dot for a link's. Also says whether the two readings
+    may part the post in other places.
     """
     count, filler = look_up_characters(codes, tables.characters, cells, origin), -1
+    is_turned = False
     if not literal:
         filler = find_filler(codes, tables.characters)
         if filler >= 0:
             count = replace_filler(codes, filler, tables.characters, cells, origin)
         if not _is_ascii(codes):
-            apply_overrides(codes, cells, origin, count)
+            is_turned = apply_overrides(codes, cells, origin, count)
             replace_decorative(codes, tables.spellings, cells, origin, count)
     found = _suspicions(cells, count)
     if found & _SPACED:
@@ -247,7 +251,7 @@ def fold_codes(codes: Cells, tables: Tables, cells: Cells, origin: Indices, lite
         _respell_signs(cells, count)
     if found & (_MIXED | _SIGNED) and not literal:
         _respell(cells, count)
-    return count
+    return count, is_turned or filler >= 0 or found & _LOOSE_DOT != 0
 
 
 @step

@@ -14,7 +14,7 @@ from feedsift.text.characters import (
     UPPER,
     Cells,
 )
-from feedsift.text.compiled import step
+from feedsift.text.compiled import Indices, step
 from feedsift.text.hashing import HOST, Lookup, look_up, mix
 
 LONGEST_HOST = 253
@@ -71,6 +71,29 @@ def listed_parent(cells: Cells, start: int, end: int, lexicon: Lookup) -> tuple[
             if 0 < kind <= hosts.RENTED and not (kind == hosts.FAMILIAR and flags & STAND_IN):
                 found, found_at = kind, at
     return found, found_at
+
+
+@step
+def owner_in(cells: Cells, start: int, end: int, lexicon: Lookup) -> tuple[int, int, int]:
+    """A host's `listed_parent` kind, where its public ending starts, and where its owner does."""
+    ending_at, _ = label_before(cells, start, end)
+    kind, listed_at = listed_parent(cells, start, end, lexicon)
+    name_at, _ = label_before(cells, start, max(ending_at - 1, start))
+    is_country = end - ending_at == 2 and name_at > start
+    if is_country and kind_of_host(cells, name_at, ending_at - 1, lexicon) & hosts.SECOND_LEVEL:
+        ending_at = name_at
+    if kind == hosts.RENTED:
+        ending_at = listed_at
+    return kind, ending_at, label_before(cells, start, max(ending_at - 1, start))[0]
+
+
+@step
+def exact_key(codes: Cells, cells: Cells, origin: Indices, start: int, end: int) -> int:
+    """A key that tells a host from its look-alikes."""
+    key = HOST
+    for at in range(start, end):
+        key = mix(key, ~codes[origin[at]] if cells[at] & STAND_IN else cells[at] & CODE)
+    return key
 
 
 @step

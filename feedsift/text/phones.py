@@ -1,7 +1,7 @@
 """Which of a post's numbers can be called, and when two spellings are one telephone number."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 from feedsift.text.tables import plain_letters
@@ -64,27 +64,6 @@ def classify_number(
 
 def could_be_called(digits: str) -> bool:
     return len(digits) >= _FEWEST_DIGITS
-
-
-class Senders:
-    """A list of authors, in which a telephone number stands for each of its spellings."""
-
-    def __init__(self, authors: Iterable[str]) -> None:
-        self._names = frozenset(authors)
-        numbers = [number for name in self._names if (number := number_of(name))]
-        self._whole = {digits for digits, _ in numbers}
-        self._local = {digits for digits, national in numbers if not national}
-        self._national = {national for _, national in numbers if national}
-
-    def __contains__(self, author: object) -> bool:
-        if author in self._names:
-            return True
-        if not (self._whole and (number := number_of(str(author)))):
-            return False
-        digits, national = number
-        if digits in self._whole:
-            return True
-        return national in self._local if national else digits in self._national
 
 
 def number_of(author: str) -> tuple[str, str] | None:

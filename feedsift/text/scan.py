@@ -57,6 +57,7 @@ class Scanned(NamedTuple):
     tokens: int
     marks: int
     flags: int  # of all the cells together
+    is_guessed: bool  # another reading, or another vocabulary, may find other contacts
 
 
 def buffers_for(longest: int) -> Buffers:
@@ -202,7 +203,7 @@ def _mark_contacts(codes: Cells, text: Buffers, tokens: int, lexicon: Lookup, li
 def scan(codes: Cells, tables: Tables, text: Buffers, literal: bool) -> Scanned:
     """Takes time in proportion to the post's length, whatever it holds."""
     cells, origin, letters, starts, keys, _ = text
-    count = fold_codes(codes, tables, cells, origin, literal)
+    count, is_guessed = fold_codes(codes, tables, cells, origin, literal)
     flags = list_letters(cells, count, letters)
     if flags & JOINED and len(tables.vocabulary) > 1:
         count = split_joined(cells, origin, count, tables.vocabulary, keys, letters)
@@ -213,4 +214,4 @@ def scan(codes: Cells, tables: Tables, text: Buffers, literal: bool) -> Scanned:
         list_letters(cells, count, letters)
         tokens = tokenise(cells, count, letters, starts, keys)
     marks = _mark_contacts(codes, text, tokens, tables.lexicon, literal)
-    return Scanned(count, tokens, marks, flags)
+    return Scanned(count, tokens, marks, flags, is_guessed or flags & JOINED != 0)

@@ -52,9 +52,8 @@ class LabelCopy:
             touched.add(earlier.campaign)
         if label and (answers := self._one_copy(label.labels)):
             origin = offset, label.by, name, label.why not in (None, "report", "recheck")
-            self._by_id[name] = Example(
-                *as_read(label.post, answers), answers, label.campaign, *origin
-            )
+            text, context = as_read(label.post, answers)
+            self._by_id[name] = Example(text, context, answers, label.campaign, *origin)
             if label.settles:
                 latest = {key: one for one in label.standing for key in one.labels}
                 times = {key: one.at for key, one in latest.items() if one.scope == "campaign"}

@@ -9,6 +9,7 @@ from feedsift.models.bundle import load_bundle
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.step import Pipeline
 from feedsift.settings.policy import Policy
+from feedsift.text.keys import contact_keys
 
 THRESHOLDS = {"scam": {"flag": 0.8, "review": 0.4}}
 
@@ -21,6 +22,9 @@ class Dictated:
             raise IndexError("poison")
         words = [text.split()[0] for text in texts]
         return np.array([[word if word[0] in "01n" else 0, 0.5] for word in words], np.float32)
+
+    def read(self, texts, contexts=None):
+        return self.score(texts, contexts), contact_keys(texts)
 
     def unfamiliar(self, texts):
         return np.zeros(len(texts), bool)

@@ -10,7 +10,7 @@ from feedsift.console.masking import masked
 from feedsift.models.deep.words.splitting import split
 from feedsift.text import read
 from feedsift.text.campaigns import campaigns_of
-from feedsift.text.domains import Domains
+from feedsift.text.index import EntityIndex, Mentions
 from feedsift.text.replies import asks_for_a_reply
 from tests.models.fast.hostile import PIECES
 from tests.models.fast.posts import starter
@@ -23,7 +23,7 @@ READERS = {
     "contacts": lambda text: (read(text), read(text, literal=True)),
     "campaigns": lambda text: campaigns_of([text]),
     "replies": asks_for_a_reply,
-    "domains": lambda text: Domains(["web.app"]).may_be_in([text]),
+    "lists": lambda text: Mentions([text], [None], [text]).named(EntityIndex(["domain:web.app"])),
     "masks": lambda text: masked([f"code {text}"]),
     "words": split,
 }

@@ -1,6 +1,11 @@
 import pytest
 
-from feedsift.text.phones import Senders
+from feedsift.text.index import EntityIndex, Mentions
+
+
+def is_listed(author, listed):
+    return bool(Mentions([""], ["sms"], [author]).named(EntityIndex([f"sender:sms:{listed}"])))
+
 
 SPELLINGS = [
     ["+447700900123", "447700900123", "00447700900123", "+44 (0)7700 900-123", "tel:+447700900123"],
@@ -10,15 +15,15 @@ SPELLINGS = [
 
 @pytest.mark.parametrize("spellings", SPELLINGS)
 def test_a_listed_number_stands_for_each_of_its_spellings(spellings):
-    assert all(author in Senders([listed]) for listed in spellings for author in spellings)
+    assert all(is_listed(author, listed) for listed in spellings for author in spellings)
 
 
 @pytest.mark.parametrize(
     ("whole", "national"), [("+447700900123", "07700 900123"), ("+12025550143", "(202) 555-0143")]
 )
 def test_a_number_without_its_country_matches_either_way(whole, national):
-    assert national in Senders([whole])
-    assert whole in Senders([national])
+    assert is_listed(national, whole)
+    assert is_listed(whole, national)
 
 
 @pytest.mark.parametrize(
@@ -32,4 +37,4 @@ def test_a_number_without_its_country_matches_either_way(whole, national):
     ],
 )
 def test_another_author_does_not_match(listed, other):
-    assert other not in Senders([listed])
+    assert not is_listed(other, listed)

@@ -4,8 +4,8 @@ from feedsift.models.fast import signs
 from feedsift.text import hosts, numbers, scan
 from feedsift.text.characters import ALNUM, CODE, DIGIT, DOT, LETTER, STAND_IN, Cells
 from feedsift.text.compiled import Indices, step
-from feedsift.text.hashing import CONTACT, HOST, HOST_PART, NUMBER, Lookup, look_up, mix, skeleton
-from feedsift.text.links import kind_of_host, label_before, listed_parent
+from feedsift.text.hashing import CONTACT, HOST_PART, NUMBER, Lookup, look_up, mix, skeleton
+from feedsift.text.links import exact_key, kind_of_host, label_before, owner_in
 
 BRAND, LURE = 8, 9  # in a lexicon, the kinds of word that a host's name may hold
 
@@ -52,34 +52,18 @@ def _name_signs(
 
 
 @step
-def _exact(codes: Cells, cells: Cells, origin: Indices, start: int, end: int) -> int:
-    """A key that tells a host from its look-alikes."""
-    key = HOST
-    for at in range(start, end):
-        key = mix(key, ~codes[origin[at]] if cells[at] & STAND_IN else cells[at] & CODE)
-    return key
-
-
-@step
 def _describe_host(
     codes: Cells, cells: Cells, origin: Indices, mark: Indices, lexicon: Lookup
 ) -> tuple[int, int, int]:
     start, end, path_end = mark[scan.START], mark[scan.END], mark[scan.DETAIL]
     ending_at, _ = label_before(cells, start, end)
     ending = kind_of_host(cells, ending_at, end, lexicon) & ~hosts.SECOND_LEVEL
-    kind, listed_at = listed_parent(cells, start, end, lexicon)
-    name_at, _ = label_before(cells, start, max(ending_at - 1, start))
-    is_country = end - ending_at == 2 and name_at > start
-    if is_country and kind_of_host(cells, name_at, ending_at - 1, lexicon) & hosts.SECOND_LEVEL:
-        ending_at = name_at
-    if kind == hosts.RENTED:
-        ending_at = listed_at
-    owner_at, _ = label_before(cells, start, max(ending_at - 1, start))
-    owner = _exact(codes, cells, origin, owner_at, end)
+    kind, ending_at, owner_at = owner_in(cells, start, end, lexicon)
+    owner = exact_key(codes, cells, origin, owner_at, end)
     if mark[scan.KIND] & scan.KINDS == scan.EMAIL:
         return signs.ADDRESS, owner, mix(owner, 1)
     is_shared = kind == hosts.SHORTENER or kind == hosts.CHAT
-    exact = mix(_exact(codes, cells, origin, start, path_end if is_shared else end), 2)
+    exact = mix(exact_key(codes, cells, origin, start, path_end if is_shared else end), 2)
     if kind == hosts.FAMILIAR:
         return signs.FAMILIAR_LINK, owner, exact
     if is_shared:

@@ -61,6 +61,8 @@ class Extent(NamedTuple):
     contacts_at: int
     end: int
     has_capitals: bool
+    marks: int
+    is_guessed: bool
 
 
 def scratch_for(longest: int) -> Scratch:
@@ -164,10 +166,10 @@ def extract(codes: Cells, extractor: Extractor, scratch: Scratch) -> Extent:
     text = Buffers(
         scratch.cells, scratch.origin, scratch.letters, scratch.starts, scratch.keys, scratch.marks
     )
-    count, tokens, marks, flags = scan(codes, extractor.tables, text, AS_SEEN)
+    count, tokens, marks, flags, is_guessed = scan(codes, extractor.tables, text, AS_SEEN)
     lexicon, words_at = extractor.tables.lexicon, count - 1
     _list_grams(scratch.letters, count, extractor.short_grams, scratch.rows)
     _list_words(scratch, tokens, lexicon, words_at)
     contacts_at = words_at + TOKEN_ROWS * tokens
     end = _list_contacts(codes, scratch, tokens, marks, lexicon, contacts_at)
-    return Extent(tokens, words_at, contacts_at, end, flags & UPPER != 0)
+    return Extent(tokens, words_at, contacts_at, end, flags & UPPER != 0, marks, is_guessed)

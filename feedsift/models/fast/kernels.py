@@ -24,6 +24,7 @@ from feedsift.models.fast.windows import (
 )
 from feedsift.text.characters import Cells
 from feedsift.text.compiled import Indices, glue, kernel, step
+from feedsift.text.keys import ContactKeys, list_keys
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -70,6 +71,21 @@ def _read(
         context_rows = read_context(last_turn, extractor, space.scratch, space.context)
     extent = extract(codes[bounds[post] : bounds[post + 1]], extractor, space.scratch)
     return extent, turns, context_rows
+
+
+@glue
+def _list_keys(
+    posts: Posts,
+    post: int,
+    extractor: Extractor,
+    scratch: Scratch,
+    extent: Extent,
+    found: ContactKeys,
+    count: int,
+) -> int:
+    codes, lexicon = posts.codes[posts.bounds[post] :], extractor.tables.lexicon
+    cells, origin, marks = scratch.cells, scratch.origin, scratch.marks[: extent.marks]
+    return list_keys(codes, cells, origin, marks, extent.is_guessed, lexicon, found, count, post)
 
 
 @step
@@ -133,10 +149,14 @@ def score(
     planes: NDArray[np.int16],
     contextual: NDArray[np.bool_],
     sums: Floats,
-) -> None:
-    """Leave in `sums[post, plane, lane]` the weighted sum of the window that decides."""
+    contacts: ContactKeys,
+) -> int:
+    """Leave in `sums[post, plane, lane]` the weighted sum of the window that decides. Returns how
+    many keys it left in `contacts`."""
+    listed = 0
     for post in range(len(sums)):
         extent, turns, context_rows = _read(posts, post, extractor, space)
+        listed = _list_keys(posts, post, extractor, space.scratch, extent, contacts, listed)
         count = _list_windows(extractor, space, extent)
         for plane in range(len(planes)):
             ranges = _describe_whole(space, extent, turns, context_rows)
@@ -151,6 +171,7 @@ def score(
             for lane in range(LANES):
                 if contextual[plane, lane]:
                     found[lane] = plain[lane] + tone[lane]
+    return listed
 
 
 class Listing(NamedTuple):

@@ -19,6 +19,7 @@ from feedsift.models.fast.totals import LANES
 from feedsift.models.interface import CONTEXTUAL, Contexts, Files, Scores
 from feedsift.settings import Device
 from feedsift.text.hashing import Lookup
+from feedsift.text.keys import ContactKeys
 from feedsift.text.tables import tables_of
 
 if TYPE_CHECKING:
@@ -105,10 +106,16 @@ class FastModel:
         return planes, contextual
 
     def logits(self, texts: Sequence[str], contexts: Contexts = None) -> Floats:
+        return self._read(texts, contexts)[0]
+
+    def _read(self, texts: Sequence[str], contexts: Contexts) -> tuple[Floats, ContactKeys]:
         planes, contextual = self._planes
         sums = np.empty((len(texts), len(planes), LANES), np.float32)
-        for part, posts, workspace in chunks(texts, contexts):
-            kernels.score(posts, self.extractor, workspace, planes, contextual, sums[part])
+        contacts = []
+        for part, posts, space in chunks(texts, contexts):
+            room = ContactKeys.room_for(len(posts.codes))
+            size = kernels.score(posts, self.extractor, space, planes, contextual, sums[part], room)
+            contacts.append(ContactKeys(room.rows[:size] + part.start, room.keys[:size].copy()))
         by_detector = sums.reshape(len(texts), contextual.size)[:, : len(self.detectors)]
         logits: Floats = by_detector * self.scale + self.bias
         if self.unconfirmed:
@@ -117,7 +124,7 @@ class FastModel:
             turns = contexts and [contexts[row] for row in rows]
             before = without.logits([texts[row] for row in rows], turns or None)
             logits[rows] = np.minimum(logits[rows], np.maximum(before, ceilings))
-        return logits
+        return logits, ContactKeys.joined(contacts)
 
     def awaits_confirmation(
         self, texts: Sequence[str], contexts: Contexts = None
@@ -128,8 +135,12 @@ class FastModel:
         return np.asarray((self.logits(texts, contexts) == self.unconfirmed.ceilings).any(axis=1))
 
     def score(self, texts: Sequence[str], contexts: Contexts = None) -> Scores:
-        scores: Scores = 1 / (1 + np.exp(np.minimum(-self.logits(texts, contexts), 80)))
-        return scores
+        return self.read(texts, contexts)[0]
+
+    def read(self, texts: Sequence[str], contexts: Contexts = None) -> tuple[Scores, ContactKeys]:
+        """The scores, and the contacts that the same pass finds."""
+        logits, contacts = self._read(texts, contexts)
+        return 1 / (1 + np.exp(np.minimum(-logits, 80))), contacts
 
     def spans(
         self, texts: Sequence[str], detectors: Sequence[int], contexts: Contexts = None

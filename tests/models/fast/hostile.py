@@ -3,7 +3,7 @@
 import random
 
 from feedsift.text import fold, read, undisguise
-from feedsift.text.domains import Domains
+from feedsift.text.index import EntityIndex, Mentions
 from tests.models.fast.posts import starter
 
 PIECES = [
@@ -36,4 +36,4 @@ if __name__ == "__main__":
         matrix.check_format(full_check=True)
         assert fold(text).count(" ") == undisguise(text).count(" ")
         assert all(read(text, literal=True).hosts())
-        assert Domains(["bit.ly"]).may_be_in([text]) in ([], [0])
+        assert Mentions([text], [None], [text]).named(EntityIndex(["phone:123"])).keys() <= {0}

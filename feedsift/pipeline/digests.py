@@ -1,0 +1,87 @@
+"""Digests: which senders and contacts a worker saw, as keyed hashes with the model's own score."""
+
+import struct
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from feedsift.models.threads import THREADED
+from feedsift.pipeline.verdicts import Verdicts
+from feedsift.text.entities import sender_keys
+from feedsift.text.hashing import MULTIPLIER
+from feedsift.text.index import column_keys
+from feedsift.text.keys import ROLE, SENDER, Keys, name_keys
+
+FORMAT = 1
+MOST_CONTACTS = 8  # of one post
+TOP_SCORE = 255
+# `other` is a contact's sender, or a sender's recipient; 0 if the post names none.
+SIGHTING = np.dtype([("entity", "<i8"), ("post", "<u4"), ("other", "<u4"), ("score", "u1")])
+Sightings = NDArray[Any]
+_HEADER = struct.Struct("<Bqqq")
+
+
+class Digest(NamedTuple):
+    at: int
+    since: int  # the time of the oldest post in its input topic
+    posts: int
+    sightings: Sightings
+
+
+def concealed(prefix: str, keys: Keys) -> Keys:
+    """Keyed by the prefix, so that a table of hashes serves for one deployment only."""
+    secret = int.from_bytes(blake2b(prefix.encode(), digest_size=8).digest(), signed=True)
+    mixed: Keys = (keys ^ secret) * MULTIPLIER
+    return (mixed ^ mixed >> 29 & 0xFFFFFFFF) & ~ROLE | keys & ROLE
+
+
+class Digests:
+    """Gathers a worker's sightings until they are written."""
+
+    def __init__(self, prefix: str, record_limit: int) -> None:
+        self._prefix, self._most = prefix, (record_limit - _HEADER.size) // SIGHTING.itemsize
+        self._parts: list[Sightings] = []
+        self._posts, self._since = 0, 2**62
+
+    def add(self, verdicts: Verdicts, since: int) -> None:
+        self._posts, self._since = self._posts + len(verdicts.batch), min(self._since, since)
+        if len(verdicts.batch) and THREADED in verdicts.detectors:
+            self._parts.append(self._sightings(verdicts))
+
+    def take(self, at: int) -> Iterator[bytes]:
+        sightings = np.concatenate([np.empty(0, SIGHTING), *self._parts])
+        posts, since = self._posts, self._since
+        self._parts, self._posts, self._since = [], 0, 2**62
+        for start in range(0, len(sightings) or posts > 0, self._most):
+            header = _HEADER.pack(FORMAT, at, since, 0 if start else posts)
+            yield header + sightings[start : start + self._most].tobytes()
+
+    def _sightings(self, verdicts: Verdicts) -> Sightings:
+        batch, contacts = verdicts.batch, verdicts.mentions.keys
+        rows, keys = contacts.where(contacts.keys & ROLE > SENDER)
+        is_early = np.arange(len(rows)) - rows.searchsorted(rows) < MOST_CONTACTS
+        rows, keys, authors = rows[is_early], keys[is_early], verdicts.mentions.author_keys[0]
+        others = authors[rows]
+        if len(named := np.flatnonzero(authors)):
+            senders = sender_keys(batch.column("source"), authors)
+            given, talks = (column_keys(batch.column(n))[0] for n in ("recipient", "conversation"))
+            recipients = np.where(given, given, talks)
+            rows, keys = np.append(rows, named), np.append(keys, senders[named])
+            others = np.append(others, recipients[named])
+        found = np.empty(len(rows), SIGHTING)
+        found["entity"] = concealed(self._prefix, keys)
+        found["post"] = concealed(self._prefix, name_keys(batch.ids)[0][rows]) >> 32
+        found["other"] = (concealed(self._prefix, others) >> 32) * (others != 0)
+        found["score"] = verdicts.scores[rows, verdicts.detectors.index(THREADED)] * TOP_SCORE
+        return found
+
+
+def decode_digest(raw: bytes) -> Digest | None:
+    """None for a record of another format. Digests expire within a day, so none is migrated."""
+    if len(raw) < _HEADER.size or raw[0] != FORMAT or (len(raw) - _HEADER.size) % SIGHTING.itemsize:
+        return None
+    _, at, since, posts = _HEADER.unpack_from(raw)
+    return Digest(at, since, posts, np.frombuffer(raw, SIGHTING, offset=_HEADER.size))

@@ -1,0 +1,131 @@
+"""A set of entities, and which of them a batch of posts names."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from feedsift.text.contacts import Reading
+from feedsift.text.entities import clues_of, contact_names, forms, readings, sender_names
+from feedsift.text.keys import ODD, ROLE, UNSURE, ContactKeys, Keys, contact_keys, name_keys
+
+_STEP = 10_000  # entities, so that building a large index takes little more memory than it keeps
+_SLOT_BITS = 3  # eight slots of the filter for each clue
+
+
+class EntityIndex:
+    """Holds hashes and no names: 30 to 45 bytes for each entity. Entities count from 0."""
+
+    def __init__(self, entities: Iterable[str]) -> None:
+        self.has_senders, self._size = False, 0
+        clues, hashes, numbers = ([np.empty(0, kind)] for kind in (np.int64, np.int64, np.int32))
+        remaining = iter(entities)
+        while step := list(islice(remaining, _STEP)):
+            found = list(map(forms, step))
+            clues.append(np.unique(clues_of(step)))
+            hashes.append(np.array([hash(form) for own in found for form in own], np.int64))
+            own_numbers = np.arange(self._size, self._size + len(step), dtype=np.int32)
+            numbers.append(own_numbers.repeat(list(map(len, found))))
+            self.has_senders |= any(one.startswith(("sender:", "phone:")) for one in step)
+            self._size += len(step)
+        self._clues: Keys = np.concatenate(clues)
+        self._hashes: Keys = np.concatenate(hashes)
+        del clues, hashes
+        self._clues.sort()
+        self._numbers = np.concatenate(numbers)[self._hashes.argsort()]
+        self._hashes.sort()
+        bits = max(len(self._clues), 1024).bit_length() + _SLOT_BITS
+        self._shift, self._filter = 64 - bits, np.zeros(1 << bits, np.bool_)
+        self._filter[self._clues >> self._shift] = True
+
+    def __len__(self) -> int:
+        return self._size
+
+    def hits(self, keys: Keys) -> NDArray[np.intp]:
+        """The positions of the keys that are clues."""
+        maybe = np.flatnonzero(self._filter[keys >> self._shift])
+        found = self._clues.take(self._clues.searchsorted(keys[maybe]), mode="clip")
+        return maybe.compress(found == keys[maybe])
+
+    def find(self, names: Iterable[str]) -> Iterator[tuple[int, str]]:
+        """Each entity that one of these names finds, and that name."""
+        for name in names:
+            at = int(self._hashes.searchsorted(key := hash(name)))
+            while at < len(self._hashes) and self._hashes[at] == key:
+                yield int(self._numbers[at]), name.replace(":~", ":", 1)
+                at += 1
+
+
+class Mentions:
+    """The senders and contacts of some posts. `keys` saves reading them again."""
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        sources: Sequence[str | None],
+        authors: Sequence[object],
+        keys: ContactKeys | None = None,
+    ) -> None:
+        self.keys = contact_keys(texts) if keys is None else keys
+        self._texts, self._sources, self._authors = texts, sources, authors
+        self._readings: dict[int, tuple[Reading, Reading]] = {}
+
+    @cached_property
+    def author_keys(self) -> tuple[Keys, Keys]:
+        return column_keys(self._authors)
+
+    def of(self, rows: Sequence[int]) -> "Mentions":
+        """Of these rows alone, which are in order."""
+        columns: list[Sequence[Any]] = [self._texts, self._sources, self._authors]
+        kept = self.keys.where(np.isin(self.keys.rows, rows))
+        keys = ContactKeys(np.searchsorted(rows, kept.rows).astype(np.int32), kept.keys)
+        texts, sources, authors = ([column[row] for row in rows] for column in columns)
+        return Mentions(texts, sources, authors, keys)
+
+    def readings(self, row: int) -> tuple[Reading, Reading]:
+        if row not in self._readings:
+            self._readings[row] = readings(self._texts[row])
+        return self._readings[row]
+
+    def sender_names(self, row: int) -> Iterable[str]:
+        author = self._authors[row]
+        return () if author is None or author == "" else sender_names(self._sources[row], author)
+
+    def named(self, index: EntityIndex) -> dict[int, list[tuple[int, str]]]:
+        """By row, the index's entities that the post names or is from, as `find` gives them."""
+        found: dict[int, list[tuple[int, str]]] = {}
+        if not (len(index) and self._texts):
+            return found
+        (rows, clues), odd = self._clues
+        for row in odd.union(rows[index.hits(clues)].tolist()):
+            contacts = {one: None for reading in self.readings(row) for one in reading.contacts}
+            found[row] = list(index.find(name for one in contacts for name in contact_names(one)))
+        for row in index.hits(self.author_keys[1]).tolist() if index.has_senders else ():
+            found.setdefault(row, []).extend(index.find(self.sender_names(row)))
+        return {row: own for row, own in found.items() if own}
+
+    @cached_property
+    def _clues(self) -> tuple[ContactKeys, set[int]]:
+        """Those of both readings, and the rows that must be named whatever their clues."""
+        texts, parts = self._texts, [self.keys]
+        unsure = set(self.keys.rows[self.keys.keys & ROLE == UNSURE].tolist())
+        if again := sorted(unsure.union([at for at, text in enumerate(texts) if "%" in text])):
+            decoded, rows = [unquote(texts[row]) for row in again], np.array(again, np.int32)
+            for found in (contact_keys(decoded), contact_keys(decoded, literal=True)):
+                parts.append(ContactKeys(rows[found.rows], found.keys))
+        every = ContactKeys.joined(parts)
+        return every, set(every.rows[every.keys & ROLE == ODD].tolist())
+
+
+def column_keys(values: Sequence[object]) -> tuple[Keys, Keys]:
+    """The `name_keys` of strings and integers. A missing one is empty."""
+    if values.count(None) == len(values):
+        return np.zeros(len(values), np.int64), np.zeros(len(values), np.int64)
+    with suppress(TypeError):
+        return name_keys(values)  # type: ignore[arg-type]
+    return name_keys(["" if value is None else str(value) for value in values])

@@ -1,0 +1,240 @@
+"""A post's contacts as 64-bit keys, from the pass that reads it. Naming them in Python costs
+several times what scoring does, so workers count and look up keys, and name only the few hits."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from feedsift.text import hosts, numbers, scan
+from feedsift.text.cells import cell_of, cells_for, in_label, is_code, spells
+from feedsift.text.characters import ALNUM, CODE, DIGIT, DOT, STAND_IN, Cells, character_table
+from feedsift.text.compiled import Indices, kernel, packed, step
+from feedsift.text.hashing import HOST, NUMBER, WORD, Lookup, mix
+from feedsift.text.links import exact_key, owner_in
+from feedsift.text.scan import DETAIL, END, KIND, KINDS, START, Buffers, buffers_for
+from feedsift.text.tables import Tables, standard_tables
+
+Keys = NDArray[np.int64]
+
+ROLE = 7  # the low bits of a key, which say what it is for
+CLUE = 0  # a post that names a listed entity has that entity's clue
+UNSURE = 1  # the literal reading, or another model's, may find other clues
+ODD = 2  # only the contact's canonical name has the right clue
+SENDER = 3  # from here on, a key is an entity that is counted
+CONTACT = 4
+COMMON = 5  # a short link or a mention: honest ones are new and spread fast too
+WELL_KNOWN = 6  # a familiar or shared host
+
+_CLUE_DIGITS = 7  # the last ones, which every spelling of a telephone number has
+_FEWEST_DIGITS = 3
+_ZERO, _SLASH, _COLON, _AT, _HASH = b"0/:@#"
+_IN_ADDRESS = tuple(b"._+-")
+
+
+class ContactKeys(NamedTuple):
+    """Each key, and the row of its post."""
+
+    rows: Indices
+    keys: Keys
+
+    @classmethod
+    def room_for(cls, characters: int) -> "ContactKeys":
+        size = 3 * cells_for(characters)
+        return cls(np.empty(size, np.int32), np.empty(size, np.int64))
+
+    @classmethod
+    def joined(cls, parts: Sequence["ContactKeys"]) -> "ContactKeys":
+        none = cls(np.empty(0, np.int32), np.empty(0, np.int64))
+        return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
+
+    def where(self, chosen: NDArray[np.bool_]) -> "ContactKeys":
+        return ContactKeys(self.rows[chosen], self.keys[chosen])
+
+
+def contact_keys(texts: Sequence[str], literal: bool = False) -> ContactKeys:
+    codes, lengths, longest = packed(texts)
+    found = ContactKeys.room_for(len(codes))
+    count = _list_all(codes, lengths, standard_tables(), buffers_for(longest), literal, found)
+    return ContactKeys(found.rows[:count], found.keys[:count])
+
+
+def name_keys(names: Sequence[str]) -> tuple[Keys, Keys]:
+    """For ids and authors: each one's own key, and its clue. That of a name with enough digits
+    is the clue of a telephone number. An empty name has the key 0."""
+    codes, lengths, _ = packed(names)
+    keys, clues = np.empty((2, len(names)), np.int64)
+    _hash_names(codes, lengths, character_table(), keys, clues)
+    return keys, clues
+
+
+@step
+def _add(found: ContactKeys, count: int, row: int, key: int, role: int) -> int:
+    if key == 0 or count == len(found.keys):
+        return count
+    found.rows[count], found.keys[count] = row, key & ~ROLE | role
+    return count + 1
+
+
+@step
+def _key_of(key: int, cells: Cells, start: int, end: int) -> int:
+    for at in range(start, end):
+        key = mix(key, cells[at] & CODE)
+    return key
+
+
+@step
+def _labels_key(cells: Cells, start: int, dots: int) -> int:
+    """Of a host from `start` to the first word after this many dots, or 0 if it has fewer.
+    Whatever follows may be prose, as in "example.org-enjoy"."""
+    key, at = HOST, start
+    while at - start < 253 and (in_label(cells[at]) or (dots and cells[at] == DOT)):
+        if not (dots or cells[at] & ALNUM):
+            break
+        dots -= cells[at] == DOT
+        key, at = mix(key, cells[at] & CODE), at + 1
+    return 0 if dots or not cells[at - 1] & ALNUM else key
+
+
+@step
+def _path_key(cells: Cells, start: int, end: int) -> int:
+    """Of a host and the first word of its path, or 0 if there is none."""
+    at = end
+    while (0 < at - end < 6 and cells[at] & DIGIT) or (at == end and is_code(cells[at], _COLON)):
+        at += 1
+    stop = at + 1
+    while is_code(cells[at], _SLASH) and cells[stop] & ALNUM and cells[stop] & CODE < 0x80:
+        stop += 1
+    return _key_of(_key_of(HOST, cells, start, end), cells, at, stop) if stop > at + 1 else 0
+
+
+@step
+def _host_clues(cells: Cells, mark: Indices, found: ContactKeys, count: int, row: int) -> int:
+    """The most specific comes first, and the host's ending alone last."""
+    start, end, flags = mark[START], mark[END], 0
+    is_odd = mark[KIND] & KINDS == scan.AUTHORITY
+    is_odd |= mark[KIND] & scan.MARKED != 0 and cells[start] & DIGIT != 0  # an IP address
+    count = _add(found, count, row, _path_key(cells, start, end), CLUE)
+    for at in range(start, end + 2 * (cells[end] == DOT)):
+        flags |= cells[at]
+        if at == start or cells[at - 1] == DOT:
+            is_odd |= spells(cells, at, b"xn--")
+            for dots in range(2, 0 if at == start else -1, -1):
+                count = _add(found, count, row, _labels_key(cells, at, dots), CLUE)
+    count = _add(found, count, row, flags & STAND_IN, UNSURE)
+    return _add(found, count, row, is_odd, ODD)
+
+
+@step
+def _host_owner(
+    codes: Cells, cells: Cells, origin: Indices, mark: Indices, lexicon: Lookup
+) -> tuple[int, int]:
+    start, end = mark[START], mark[END]
+    if mark[KIND] & KINDS == scan.EMAIL:
+        first = start - 1
+        while cells[first - 1] & ALNUM or cells[first - 1] & CODE in _IN_ADDRESS:
+            first -= 1
+            if start - first > 64:
+                break
+        is_mention = first == start - 1 or is_code(cells[first - 1], _AT)
+        return _key_of(HOST, cells, first, end), COMMON if is_mention else CONTACT
+    kind, ending_at, owner_at = owner_in(cells, start, end, lexicon)
+    if kind == hosts.SHORTENER or kind == hosts.CHAT:
+        stop = end + is_code(cells[end], _SLASH)
+        while stop < mark[DETAIL] and (
+            cells[stop] & ALNUM or cells[stop] & CODE in _IN_ADDRESS[1:]
+        ):
+            stop += 1
+        if stop > end + 1:
+            return _key_of(HOST, cells, start, stop), CONTACT if kind == hosts.CHAT else COMMON
+    is_known = (kind and kind != hosts.RENTED) or ending_at == start
+    return exact_key(codes, cells, origin, owner_at, end), WELL_KNOWN if is_known else CONTACT
+
+
+@step
+def _number_keys(cells: Cells, mark: Indices, found: ContactKeys, count: int, row: int) -> int:
+    """A clue for each group of digits, since a time or an amount may follow a number."""
+    value = digits = 0
+    for at in range(mark[START], mark[END]):
+        if cells[at] & DIGIT:
+            value, digits = value * 10 + (cells[at] & CODE) - _ZERO, digits + 1
+            if digits >= _FEWEST_DIGITS and (at + 1 == mark[END] or not cells[at + 1] & DIGIT):
+                count = _add(found, count, row, mix(NUMBER, value % 10**_CLUE_DIGITS), CLUE)
+    if mark[DETAIL] == numbers.PHONE and not mark[KIND] & scan.INSIDE:
+        return _add(found, count, row, mix(WORD, value % 10**numbers.PHONE_DIGITS), CONTACT)
+    return count
+
+
+@step
+def list_keys(
+    codes: Cells,
+    cells: Cells,
+    origin: Indices,
+    marks: scan.Marks,
+    is_unsure: bool,
+    lexicon: Lookup,
+    found: ContactKeys,
+    count: int,
+    row: int,
+) -> int:
+    """Add a scanned post's keys after the first `count`, and give the new count."""
+    for mark in marks:
+        kind, start, end = mark[KIND] & KINDS, mark[START], mark[END]
+        key = role = 0
+        if kind <= scan.AUTHORITY:
+            count = _host_clues(cells, mark, found, count, row)
+            if kind <= scan.EMAIL:
+                key, role = _host_owner(codes, cells, origin, mark, lexicon)
+        elif kind == scan.NUMBER:
+            count = _number_keys(cells, mark, found, count, row)
+        else:
+            key, role = _key_of(WORD, cells, start, end), COMMON
+            count = _add(found, count, row, key, CLUE)
+            if kind == scan.WALLET and not is_code(cells[start - 1], _HASH):
+                role = CONTACT
+            elif cells[end] == DOT and cells[end + 1] & ALNUM:  # a part of an address
+                key = 0
+        if not mark[KIND] & scan.INSIDE:
+            count = _add(found, count, row, key, role)
+    return _add(found, count, row, is_unsure, UNSURE)
+
+
+@kernel
+def _list_all(
+    codes: Cells,
+    lengths: NDArray[np.int64],
+    tables: Tables,
+    text: Buffers,
+    literal: bool,
+    found: ContactKeys,
+) -> int:
+    start = count = 0
+    for row in range(len(lengths)):
+        own, start = codes[start : start + lengths[row]], start + lengths[row]
+        scanned = scan.scan(own, tables, text, literal)
+        marks, is_unsure = text.marks[: scanned.marks], scanned.is_guessed
+        count = list_keys(
+            own, text.cells, text.origin, marks, is_unsure, tables.lexicon, found, count, row
+        )
+    return count
+
+
+@kernel
+def _hash_names(
+    codes: Cells, lengths: NDArray[np.int64], table: Cells, keys: Keys, clues: Keys
+) -> None:
+    at = 0
+    for row in range(len(lengths)):
+        key, value, digits = WORD, 0, 0
+        for code in codes[at : at + lengths[row]]:
+            key, cell = mix(key, code + 1), cell_of(code, table)
+            if cell & DIGIT:
+                value, digits = value * 10 + (cell & CODE) - _ZERO, digits + 1
+                value = (
+                    value % 10**_CLUE_DIGITS if digits % 8 == 0 else value
+                )  # before it overflows
+        at += lengths[row]
+        keys[row] = mix(key, key >> 32) if lengths[row] else 0
+        clues[row] = mix(NUMBER, value % 10**_CLUE_DIGITS) if digits >= _CLUE_DIGITS else key
+        clues[row] &= ~ROLE
