@@ -18,11 +18,28 @@ x-servers: &servers
   kafka: { condition: service_healthy }
   redis: { condition: service_healthy }
 
+x-servers-and-store: &servers-and-store
+  <<: *servers
+  postgres: { condition: service_healthy }
+
+x-gpu-settings: &gpu-settings
+  FEEDSIFT_MODEL: starter-deep
+  FEEDSIFT_DEVICE: cuda # with no usable GPU, stop and say why
+
+x-gpu: &gpu
+  profiles: [gpu]
+  deploy:
+    resources:
+      reservations:
+        devices:
+          - { driver: nvidia, count: 1, capabilities: [gpu] }
+
 x-part: &part
   build: .
   environment: *settings
   volumes:
     - home:/data
+    - downloads:/downloads
   depends_on: *servers
   healthcheck:
     test:
@@ -33,7 +50,7 @@ x-part: &part
         import os, urllib.request as web;
         web.urlopen(f"http://127.0.0.1:{os.environ['FEEDSIFT_METRICS_PORT']}/readyz")
     interval: 10s
-    start_period: 60s
+    start_period: 10m # a first start may fetch an encoder
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
@@ -115,24 +132,30 @@ services:
     command: [worker]
 
   worker-gpu:
-    <<: *part
+    <<: [*part, *gpu]
     command: [worker]
-    profiles: [gpu]
+    environment:
+      <<: [*settings, *gpu-settings]
     networks:
       default: { aliases: [worker] } # where Prometheus looks for workers
-    deploy:
-      resources:
-        reservations:
-          devices:
-            - { driver: nvidia, count: 1, capabilities: [gpu] }
 
   trainer:
     <<: *part
     command: [trainer]
     environment: *store-settings
-    depends_on: &servers-and-store
-      <<: *servers
-      postgres: { condition: service_healthy }
+    depends_on:
+      <<: *servers-and-store
+      # The first trainer to start leads, and its model becomes the base.
+      trainer-gpu: { condition: service_healthy, required: false }
+
+  trainer-gpu:
+    <<: [*part, *gpu]
+    command: [trainer]
+    environment:
+      <<: [*store-settings, *gpu-settings]
+    depends_on: *servers-and-store
+    networks:
+      default: { aliases: [trainer] }
 
   console:
     <<: *part
@@ -140,6 +163,7 @@ services:
     depends_on: *servers-and-store
     environment:
       <<: *store-settings
+      FEEDSIFT_DEVICE: cpu
       FEEDSIFT_CONSOLE__HOST: 0.0.0.0
       FEEDSIFT_TOKEN: ${ADMIN_TOKEN:?run `make .env`}
     ports:
@@ -184,6 +208,7 @@ secrets:
 
 volumes:
   home:
+  downloads:
   kafka:
   redis:
   postgres:

@@ -22,11 +22,11 @@ from tests.streams.client import SCAM
 ROOT = Path(__file__).parents[1]
 
 
-def compose(*arguments):
+def compose(*arguments, profile="gpu"):
     program = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
     if not shutil.which(program[0]) or subprocess.run([*program, "version"]).returncode:
         pytest.skip("needs Docker Compose, but no engine")
-    command = [*program, "--profile", "gpu", *arguments, "config", "--format", "json"]
+    command = [*program, "--profile", profile, *arguments, "config", "--format", "json"]
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
 
@@ -58,12 +58,30 @@ def test_an_env_file_gains_the_password_that_it_lacks_and_keeps_the_others(tmp_p
 def test_the_trainer_and_the_console_alone_reach_the_database(config):
     services = json.loads(config)["services"]
     users = {name for name, one in services.items() if "postgres" in one.get("depends_on", ())}
-    assert users == {"trainer", "console"}
+    assert users == {"trainer", "trainer-gpu", "console"}
     login = services["postgres"]["environment"]
     url = "postgresql://{POSTGRES_USER}:{POSTGRES_PASSWORD}@postgres:5432/{POSTGRES_DB}"
     for name in users:
         assert services[name]["environment"]["FEEDSIFT_DATABASE"] == url.format(**login)
     assert "ports" not in services["postgres"]
+
+
+def test_the_gpu_profile_gives_worker_and_trainer_a_gpu_and_the_deep_starter(config):
+    services = json.loads(config)["services"]
+    for name in ("worker", "trainer"):
+        plain, gpu = services[name], services[f"{name}-gpu"]
+        added = {"FEEDSIFT_MODEL": "starter-deep", "FEEDSIFT_DEVICE": "cuda"}
+        assert gpu["environment"] == plain["environment"] | added
+        assert gpu["deploy"]["resources"]["reservations"]["devices"][0]["capabilities"] == ["gpu"]
+        [folder] = [each["target"] for each in gpu["volumes"] if each["source"] == "downloads"]
+        assert f"HF_HOME={folder}" in (ROOT / "Dockerfile").read_text()
+
+
+def test_without_the_profile_no_service_needs_a_gpu(tmp_path):
+    make_env(tmp_path)
+    services = json.loads(compose("--env-file", tmp_path / ".env", profile="").stdout)["services"]
+    assert {"worker", "trainer"} <= services.keys()
+    assert not any("deploy" in each for each in services.values())
 
 
 def test_ports_are_on_loopback_and_every_service_has_a_health_check(config):
