@@ -5,7 +5,7 @@ while the one before it runs.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -17,10 +17,16 @@ from torch import Tensor
 
 from feedsift.errors import FeedsiftError
 from feedsift.models.deep.pieces import Indices, Pieces
+from feedsift.models.interface import Contexts
 
 Forward = Callable[[Tensor], Tensor]
+Cut = Callable[[Sequence[str], Contexts], Pieces]
 
 _TOKENS_IN_A_BATCH = {"cpu": 1536, "cuda": 131_072}  # a CPU is quickest while all fits its cache
+# A GPU runs one part while the next is tokenised; a worker's full batch is about four.
+_CHARACTERS_IN_A_PART = {"cpu": 524_288, "cuda": 65_536}
+_CHARACTERS_FOR_MARKS = 16  # so that a part of empty posts has a limit too
+_PADDING_WORTH_A_BATCH = 8192  # tokens; a guess at what a GPU runs while the host launches a batch
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,22 @@ class Runner:
         self._stream = stream
         self.tokens_in_a_batch = _TOKENS_IN_A_BATCH[device.type]
 
+    def run_posts(
+        self, forward: Forward, cut: Cut, texts: Sequence[str], contexts: Contexts, columns: int
+    ) -> NDArray[np.float32]:
+        """For each post, the highest outputs of its pieces."""
+        highest = np.empty((len(texts), columns), np.float32)
+        running: list[tuple[list[int], Pieces, Launched]] = []
+        for rows in _parts(texts, contexts, _CHARACTERS_IN_A_PART[self._device.type]):
+            turns = [contexts[row] for row in rows] if contexts else None
+            pieces = cut([texts[row] for row in rows], turns)
+            running.append((rows, pieces, self.launch(forward, pieces)))
+            if len(running) > 2:  # bounds the memory of a long call
+                _collect(highest, *running.pop(0))
+        for part in running:
+            _collect(highest, *part)
+        return highest
+
     def run(self, forward: Forward, pieces: Pieces) -> NDArray[np.float32]:
         return self.launch(forward, pieces).result()
 
@@ -66,7 +88,10 @@ class Runner:
         lengths = pieces.lengths[longest_first]
         start = 0
         while start < len(lengths):
-            count = max(1, self.tokens_in_a_batch // int(lengths[start]))
+            fitting = lengths[start : start + max(1, self.tokens_in_a_batch // lengths[start])]
+            # Ending the batch at a piece saves that piece's padding on all those after it.
+            saved = (fitting[0] - fitting) * np.arange(len(fitting), 0, -1)
+            count = int(saved.argmax()) if saved.max() > _PADDING_WORTH_A_BATCH else len(fitting)
             yield pieces.take(longest_first[start : start + count])
             start += count
 
@@ -90,6 +115,22 @@ class Runner:
             return tokens
         # torch pools pinned buffers, and reuses one only after its copy has finished.
         return tokens.pin_memory().to(self._device, non_blocking=True)
+
+
+def _parts(texts: Sequence[str], contexts: Contexts, characters: int) -> Iterator[list[int]]:
+    """Rows in parts of equal size, longest first: mixed lengths would pad every part in full."""
+    sizes = np.fromiter(map(len, texts), np.int64, len(texts)) + _CHARACTERS_FOR_MARKS
+    if contexts:
+        sizes += [sum(map(len, turns)) if turns else 0 for turns in contexts]
+    order = np.argsort(-sizes, kind="stable")
+    total, before = sizes.sum(), np.cumsum(sizes[order]) - sizes[order]
+    numbers = before * math.ceil(total / characters) // total
+    for rows in np.split(order, np.flatnonzero(np.diff(numbers)) + 1) if len(texts) else ():
+        yield rows.tolist()
+
+
+def _collect(highest: NDArray[np.float32], rows: list[int], pieces: Pieces, run: Launched) -> None:
+    highest[rows] = highest_of_each_post(run.result(), pieces)
 
 
 def highest_of_each_post(logits: NDArray[np.float32], pieces: Pieces) -> NDArray[np.float32]:

@@ -4,6 +4,7 @@ Queries, keys and values come from one product. On a CPU the pieces lie end to e
 to padding, and the weights are laid out for oneDNN once and not on every call.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -73,9 +74,9 @@ class ServedBert(nn.Module):
         return self.end_to_end(states, mask) if mask.is_cpu else self.padded(states, mask)
 
     def padded(self, states: Tensor, mask: Tensor) -> Tensor:
+        bias = _attention_bias(mask, states.dtype)
         for layer in self._layers:
-            attended = self._attend(layer.project(states), mask[:, None, None, :])
-            states = layer.finish(states, attended)
+            states = layer.finish(states, self._attend(layer.project(states), bias))
         return states
 
     def end_to_end(self, padded: Tensor, mask: Tensor) -> Tensor:
@@ -96,3 +97,10 @@ class ServedBert(nn.Module):
     def _attend(self, projected: Tensor, mask: Tensor | None) -> Tensor:
         query, key, value = projected.unflatten(2, (3, self._heads, -1)).permute(2, 0, 3, 1, 4)
         return scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(2)
+
+
+def _attention_bias(mask: Tensor, dtype: torch.dtype) -> Tensor:
+    """Additive, with rows aligned to 8: torch would convert any other mask in every layer."""
+    pieces, tokens = mask.shape
+    aligned = mask.new_zeros((pieces, 1, 1, 8 * math.ceil(tokens / 8)), dtype=dtype)
+    return aligned[..., :tokens].masked_fill_(~mask[:, None, None, :], -math.inf)
