@@ -24,7 +24,7 @@ x-servers-and-store: &servers-and-store
 
 x-gpu-settings: &gpu-settings
   FEEDSIFT_MODEL: starter-deep
-  FEEDSIFT_DEVICE: cuda # with no usable GPU, stop and say why
+  FEEDSIFT_DEVICE: cuda # with no usable GPU, a worker stops and says why
 
 x-gpu: &gpu
   profiles: [gpu]

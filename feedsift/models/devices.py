@@ -59,7 +59,7 @@ def _gpu_fault() -> str | None:
 
     try:
         has = torch.cuda.get_device_capability()
-    except (AssertionError, RuntimeError) as error:  # a CPU build; no driver, an old one, no GPU
+    except (AssertionError, RuntimeError, torch.cuda.DeferredCudaCallError) as error:
         cause = re.split(r"\.\s|\n", str(error))[0]
         return f"no CUDA device: {cause}"
     built = re.findall(r"sm_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))

@@ -1,6 +1,7 @@
 """A trained deep model, resident on its device."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,11 +11,9 @@ from scipy.special import expit
 from feedsift.models.deep.card import Card
 from feedsift.models.deep.network import Network
 from feedsift.models.deep.options import Options
-from feedsift.models.deep.pieces import Pieces, Reader, cut
-from feedsift.models.deep.runner import Forward, Runner, highest_of_each_post
+from feedsift.models.deep.pieces import Reader, cut
+from feedsift.models.deep.runner import Runner
 from feedsift.models.interface import CONTEXTUAL, Contexts, Files, Scores
-
-_POSTS_READ_AT_ONCE = 4096  # a GPU runs these while the next are tokenised
 
 
 class DeepModel:
@@ -33,10 +32,8 @@ class DeepModel:
         self.options = options
         self._files = files
         self._device = device
-        # With a stream of its own, a model loads and warms up without delaying the live one.
-        self.runner = Runner(device, torch.cuda.Stream() if device.type == "cuda" else None)
-        with self.runner.on_stream():
-            network.for_serving(device)
+        self.runner = Runner(device)
+        network.for_serving(device)
 
     @property
     def architecture(self) -> str:
@@ -54,27 +51,12 @@ class DeepModel:
         return self._files
 
     def score(self, texts: Sequence[str], contexts: Contexts = None) -> Scores:
-        outputs = self._outputs(self.network, self.detectors, texts, contexts)
-        rows = [highest_of_each_post(logits, pieces) for logits, pieces in outputs]
-        logits = np.vstack([np.empty((0, len(self.detectors))), *rows])
+        read = partial(cut, self.reader, self.options, self.detectors)
+        logits = self.runner.run_posts(self.network, read, texts, contexts, len(self.detectors))
         return np.asarray(expit(logits * self.card.slopes + self.card.intercepts), np.float32)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """What the head sees of each text's first window."""
-        outputs = self._outputs(self.network.features, list(CONTEXTUAL), texts, None)
-        rows = [features for features, _ in outputs]
-        return np.vstack([np.empty((0, self.network.head.in_features), np.float32), *rows])
-
-    def _outputs(
-        self, forward: Forward, detectors: Sequence[str], texts: Sequence[str], contexts: Contexts
-    ) -> Iterator[tuple[NDArray[np.float32], Pieces]]:
-        running = None
-        for start in range(0, len(texts), _POSTS_READ_AT_ONCE):
-            part = slice(start, start + _POSTS_READ_AT_ONCE)
-            turns = contexts[part] if contexts else None
-            pieces = cut(self.reader, self.options, detectors, texts[part], turns)
-            finished, running = running, (self.runner.launch(forward, pieces), pieces)
-            if finished:
-                yield finished[0].result(), finished[1]
-        if running:
-            yield running[0].result(), running[1]
+        read = partial(cut, self.reader, self.options, list(CONTEXTUAL))
+        columns = self.network.head.in_features
+        return self.runner.run_posts(self.network.features, read, texts, None, columns)

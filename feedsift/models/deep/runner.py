@@ -1,14 +1,13 @@
 """Runs a resident network over pieces, in batches of like length.
 
 On a GPU nothing here waits for the device until `Launched.result`, so the host prepares each batch
-while the one before it runs.
+while the one before it runs. Every model uses the default stream: torch reuses freed memory only on
+the stream that allocated it, so a stream for each model would strand memory at every swap.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -45,9 +44,8 @@ class Launched:
 
 
 class Runner:
-    def __init__(self, device: torch.device, stream: torch.cuda.Stream | None = None) -> None:
+    def __init__(self, device: torch.device) -> None:
         self._device = device
-        self._stream = stream
         self.tokens_in_a_batch = _TOKENS_IN_A_BATCH[device.type]
 
     def run_posts(
@@ -74,15 +72,12 @@ class Runner:
         usual = _TOKENS_IN_A_BATCH[self._device.type]
         self.tokens_in_a_batch = min(usual, math.ceil(1.01 * self.tokens_in_a_batch))
         order = np.argsort(-pieces.lengths, kind="stable")
-        with torch.no_grad(), self.on_stream():
+        with torch.no_grad():
             outputs = [self._within_memory(forward, batch) for batch in self._cut(pieces, order)]
             on_host = torch.cat(outputs).float().to("cpu", non_blocking=True)
             is_cuda = self._device.type == "cuda"
             done = torch.cuda.current_stream().record_event() if is_cuda else None
         return Launched(on_host, order, done)
-
-    def on_stream(self) -> AbstractContextManager[Any]:
-        return nullcontext() if self._stream is None else torch.cuda.stream(self._stream)
 
     def _cut(self, pieces: Pieces, longest_first: Indices) -> Iterator[Pieces]:
         lengths = pieces.lengths[longest_first]

@@ -6,10 +6,12 @@ import pytest
 import torch
 
 from feedsift.errors import FeedsiftError
+from feedsift.models.architectures import architecture
 from feedsift.models.deep import runner as running
 from feedsift.models.deep.options import Options
 from feedsift.models.deep.pieces import cut
 from feedsift.models.deep.runner import Runner, highest_of_each_post
+from tests.models.deep import tiny
 from tests.models.deep.test_pieces import OPTIONS, NumberReader
 
 TEXTS = [" ".join([str(number)] * (1 + number * 7 % 15)) for number in range(1, 400)]
@@ -101,3 +103,12 @@ def test_one_long_piece_does_not_pad_a_thousand_short_ones(sized_for_a_gpu):
     pieces = cut(NumberReader(), Options(), ["scam"], ["7 " * 100] + ["7"] * 1000)
     sized_for_a_gpu.run(forward := FirstToken(room=10**6), pieces)
     assert [len(batch) for batch in forward.batches] == [1, 1000]
+
+
+def test_off_the_cpu_a_transformer_never_asks_its_device_for_a_value():
+    """That would make the host wait for a GPU. The meta device has no values, and raises."""
+    model, meta = tiny.trained("transformer"), torch.device("meta")
+    network = architecture("transformer").rebuild(model.files(), model.options, 2).network
+    network.for_serving(meta)
+    pieces = cut(model.reader, model.options, model.detectors, [tiny.SCAM, ""], [[tiny.CHAT], []])
+    assert len(network.features(torch.from_numpy(pieces.padded()).to(meta))) == len(pieces)
