@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from feedsift.models.bundle import Bundle
 from feedsift.models.interface import CONTEXTUAL, Contexts, Model, Scores
-from feedsift.text import undisguise
+from feedsift.models.unmasking import unmasked
 
 Rows = NDArray[np.intp]
 
@@ -19,7 +19,6 @@ _POST_OVERHEAD = 16  # what a post costs beside its text, in bytes of text
 _LONGEST_CONTEXT = 400  # bytes; a deep model reads only the latest turns
 _FIRST_GUESS = 2e-4  # seconds for a byte; slower than a base-sized transformer on one core
 _SHORTEST_STEP_S = 0.025  # a call has a cost of its own: it reads all the weights once
-_DISGUISED = 0.2  # the share of its words that folding changes, from which a post is in disguise
 _SURE = 1e-6  # float32 scores closer to 0 or 1 no longer tell log-odds apart
 
 
@@ -127,19 +126,7 @@ def _size(text: str, turns: Sequence[str] | None) -> int:
 
 def _ask(deep: Model, texts: Sequence[str], contexts: Contexts, rows: Rows) -> Scores:
     chosen, turns = _select(texts, contexts, rows)
-    return deep.score([_unmasked(text) for text in chosen], turns)
-
-
-def _unmasked(text: str) -> str:
-    """A deep model has never seen fr33 pr1z3s, so it reads a disguised post in plain letters.
-
-    Any other post stays as it is, since folding also loses case and garbles Cyrillic and Greek.
-    """
-    plain = undisguise(text)
-    words, before = plain.split(), set(text.lower().split())
-    changed = sum(word not in before and word.isascii() for word in words)
-    is_latin = 4 * sum(map(str.isascii, words)) >= 3 * len(words)
-    return plain if is_latin and changed > _DISGUISED * len(words) else text
+    return deep.score(unmasked(chosen), turns)
 
 
 def _select(texts: Sequence[str], contexts: Contexts, rows: Rows) -> tuple[list[str], Contexts]:

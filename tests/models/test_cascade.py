@@ -73,13 +73,6 @@ def test_disguise_does_not_fool_the_deep_model(bundle, disguised):
     assert deep_share[0] == pytest.approx(deep_share[1], abs=0.05)
 
 
-@pytest.mark.parametrize(
-    "text", ["Мама звонила насчёт ужина в семь", "See you at the Café at 7 then"]
-)
-def test_post_without_disguise_reaches_the_deep_model_as_it_is(text):
-    assert cascade._unmasked(text) == text
-
-
 def test_moderators_correction_counts_in_full_where_the_deep_model_decides(bundle):
     weights = np.zeros((bundle.fast.design(TEXTS)[0].shape[1], 2), np.float32)
     corrected = bundle.fast.shifted(weights, np.array([2.0, 1.0]), ["scam", "pets"])
