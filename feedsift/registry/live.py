@@ -11,6 +11,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.models.bundle import Bundle
+from feedsift.models.devices import describe_device
 from feedsift.pipeline.step import Pipeline
 from feedsift.registry.named import first_model
 from feedsift.registry.publishing import Registry
@@ -39,6 +40,7 @@ class LiveModel:
     """Read `pipeline` once for each batch: it is replaced whole, never changed."""
 
     pipeline: Pipeline
+    device: str
 
     def __init__(self, settings: Settings) -> None:
         self.swaps = 0
@@ -198,7 +200,8 @@ class LiveModel:
         pipeline = Pipeline(bundle, policy, self._watch.table)
         pipeline.warm_up()
         self.pipeline, self._serving = pipeline, serving
-        log.info("serving model %s", bundle.version)
+        self.device = describe_device(self._settings.device, bundle.deep)
+        log.info("serving model %s on %s", bundle.version, self.device)
         try:
             if serving.checksums or self._last_good().checksums:
                 self._save(serving, bundle)

@@ -175,6 +175,7 @@ class Worker:
         while True:
             self._presence.ready = self._intake.joined
             self._presence.model = self._live.pipeline.bundle.version
+            self._presence.details["device"] = self._live.device
             await self._intake.commit()
             await asyncio.sleep(COMMIT_S)
 

@@ -11,6 +11,7 @@ from feedsift.errors import FeedsiftError
 from feedsift.health.memory import tune_memory
 from feedsift.health.presence import Presence
 from feedsift.models.bundle import Bundle, load_bundle
+from feedsift.models.devices import describe_device
 from feedsift.pipeline.step import Pipeline
 from feedsift.registry.named import LIVE, first_model
 from feedsift.registry.publishing import Registry
@@ -73,6 +74,7 @@ class Trainer:
         worked = self._rounds.attend(state, examples, self._labels.position, self._labels.topic_id)
         if worked or state.policy_record != self._policy:
             self._tell_feeder(self._registry.state(), self._rounds.live)
+        self._name_device(self._rounds.live or self._served)
         if self._rounds.live and (worked or time.monotonic() >= self._upkeep_due):
             self._registry.back_up(self._registry.state())
             policy = state.policy or self._settings.policy
@@ -86,6 +88,12 @@ class Trainer:
             self._served = self._registry.load(state.serving, "cpu", newest)
         pipeline = Pipeline(self._served, state.policy or self._settings.policy)
         self.learnt, self._policy = Learnt(pipeline, self._labels.position), state.policy_record
+
+    def _name_device(self, bundle: Bundle) -> None:
+        device = describe_device(self._settings.device, bundle.deep)
+        if device != self._presence.details.get("device"):
+            log.info("the device for training is %s", device)
+            self._presence.details["device"] = device
 
     def _announce(self, state: State) -> None:
         log.info("training on base %s", state.base)

@@ -258,6 +258,7 @@ def test_one_trainer_leads_and_the_spare_takes_over(settings, registry, labels, 
     with ExitStack() as first:
         first.enter_context(trainer(settings))
         eventually(lambda: leading() == [True])
+        assert roster(settings)[0].details["device"] == "cpu"
         with trainer(settings):
             eventually(lambda: leading() == [False, True])
             first.close()
