@@ -81,7 +81,8 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
     for part in found["parts"]:
         state, rate = "ready" if part["ready"] else "not ready", part["posts_per_second"]
         cells = f"{part['model'] or '':<14}{'' if rate is None else f'{rate:,.0f}':>9}"
-        yield f"{part['part']:<18}{state:<11}{cells}  {part['pid']} on {part['host']}"
+        device = f", {part['details']['device']}" if "device" in part["details"] else ""
+        yield f"{part['part']:<18}{state:<11}{cells}  {part['pid']} on {part['host']}{device}"
     if found["partitions"]:
         yield f"\n{'lag, posts':>12}{'seconds':>10}  partition"
     for each in found["partitions"]:

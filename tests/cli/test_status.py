@@ -41,6 +41,7 @@ def test_the_commands_follow_a_worker_from_a_backlog_to_caught_up(
     assert (code, found["ready"], found["lag"], found["dead_letters"]) == (0, True, 0, 1)
     eventually(lambda: json.loads(run(spawn, "status", "--json")[1])["unfamiliar_rate"] == 0)
     assert found["model"] == found["parts"][0]["model"]
+    assert f"on {found['parts'][0]['host']}, cpu\n" in run(spawn, "status")[1]
     password = (
         (settings.home / "kafka.properties").read_text().split("sasl.password=")[1].split()[0]
     )
