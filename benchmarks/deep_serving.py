@@ -1,6 +1,6 @@
-"""A fine-tuned transformer, served by feedsift and by `transformers.pipeline`.
+"""A fine-tuned transformer, served on a CPU by feedsift and by `transformers.pipeline`.
 
-    python -m benchmarks.deep_serving --data DIR [--device cuda] [--model BUNDLE]
+    python -m benchmarks.deep_serving --data DIR [--model BUNDLE]
 
 Without `--model` it first fine-tunes MiniLM-L6 on the headlines, once. It needs no Faust, Redis or
 gensim. Tokenising is timed on both sides, and the peer gets its best batch size.
@@ -24,13 +24,11 @@ from feedsift.models.deep.model import DeepModel
 from feedsift.models.deep.network import masked_mean
 from feedsift.models.deep.transformer.reader import TOKENIZER
 from feedsift.models.deep.weights import read_weights
-from feedsift.models.devices import choose_device, has_bfloat16
+from feedsift.models.devices import has_bfloat16
 
 Scorer = Callable[[list[str]], np.ndarray]
 
-PEER_BATCHES = {"cpu": (4, 16, 64), "cuda": (64, 256, 1024)}
-POSTS = {"cpu": 1000, "cuda": 10_000}
-TIMES_THE_PEER = {"cpu": 2, "cuda": 5}
+PEER_BATCHES = (4, 16, 64)
 
 
 class SameModel(transformers.PreTrainedModel):
@@ -77,68 +75,60 @@ def batched(pipeline: transformers.Pipeline, size: int, by_length: bool) -> Scor
     return score
 
 
-def timed(score: Scorer, texts: list[str], device: str) -> tuple[float, np.ndarray]:
-    clock = time.process_time if device == "cpu" else time.perf_counter
+def timed(score: Scorer, texts: list[str]) -> tuple[float, np.ndarray]:
     score(texts[: len(texts) // 20])
-    started = clock()
+    started = time.process_time()
     scores = score(texts)
-    return len(texts) / (clock() - started), scores
+    return len(texts) / (time.process_time() - started), scores
 
 
 def at_best_batch_size(
-    pipeline: transformers.Pipeline, by_length: bool, texts: list[str], device: str
+    pipeline: transformers.Pipeline, by_length: bool, texts: list[str]
 ) -> tuple[int, Scorer]:
-    scorers = {size: batched(pipeline, size, by_length) for size in PEER_BATCHES[device]}
+    scorers = {size: batched(pipeline, size, by_length) for size in PEER_BATCHES}
     trial = texts[: len(texts) // 5]
-    size = max(scorers, key=lambda size: timed(scorers[size], trial, device)[0])
+    size = max(scorers, key=lambda size: timed(scorers[size], trial)[0])
     return size, scorers[size]
 
 
 def compare(model: DeepModel, posts: list[dict]) -> None:
-    device, texts = model.device, [post["text"] for post in posts]
+    texts = [post["text"] for post in posts]
     truth = [post["labels"][model.detectors[0]] for post in posts]
-    speed, scores = timed(lambda texts: model.score(texts)[:, 0], texts, device)
+    speed, scores = timed(lambda texts: model.score(texts)[:, 0], texts)
     f1 = f1_score(truth, scores >= 0.5)
     print(f"{'feedsift':48}{speed:10,.0f} posts/s  F1 {f1:.4f}")
-    half = torch.bfloat16 if has_bfloat16(torch.device(device)) else torch.float32
+    half = torch.bfloat16 if has_bfloat16(torch.device("cpu")) else torch.float32
     for name, dtype, by_length in (
         ("pipeline", torch.float32, False),
-        ("pipeline, sorted by length", torch.float16 if device == "cuda" else half, True),
+        ("pipeline, sorted by length", half, True),
     ):
-        size, scorer = at_best_batch_size(peer(model, dtype), by_length, texts, device)
-        their_speed, theirs = timed(scorer, texts, device)
+        size, scorer = at_best_batch_size(peer(model, dtype), by_length, texts)
+        their_speed, theirs = timed(scorer, texts)
         their_f1 = f1_score(truth, theirs >= 0.5)
-        target = f" (targets: {TIMES_THE_PEER[device]}x, 0.005)" if not by_length else ""
+        target = " (targets: 2x, 0.005)" if not by_length else ""
         label = f"{name}, {str(dtype).removeprefix('torch.')}, batch {size}"
         print(
             f"{label:48}{their_speed:10,.0f} posts/s  F1 {their_f1:.4f}  "
             f"feedsift: {speed / their_speed:.1f}x, F1 {f1 - their_f1:+.4f}{target}"
         )
-    if device == "cuda":
-        speed, _ = timed(model.score, random.Random(0).choices(texts, k=500_000), device)
-        print(f"feedsift, 500,000 posts: {speed:,.0f} posts/s (target on an H100: 100,000)")
 
 
 def main() -> None:
     parser = corpus.arguments(__doc__)
-    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
     parser.add_argument("--model", type=Path, help="a bundle whose deep model is a transformer")
-    parser.add_argument("--posts", type=int)
+    parser.add_argument("--posts", type=int, default=1000)
     given = parser.parse_args()
-    device = choose_device(given.device).type
-    if device == "cpu":
-        torch.set_num_threads(1)
-        os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    torch.set_num_threads(1)
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
     transformers.logging.set_verbosity(transformers.logging.CRITICAL)
     run = "headlines/transformer"
     folder = given.model or methods.kept(run, methods.all_runs()[run], given.data)
-    model = methods.deep_part(folder, device)
+    model = methods.deep_part(folder)
     posts = corpus.labelled(given.data, "test")
     posts = [post for post in posts if model.detectors[0] in post["labels"]]
     random.Random(0).shuffle(posts)
-    posts = posts[: given.posts or POSTS[device]]
-    where = torch.cuda.get_device_name() if device == "cuda" else "one CPU thread, by CPU time"
-    print(f"{model.options.encoder}, {len(posts):,} posts, {where}")
+    posts = posts[: given.posts]
+    print(f"{model.options.encoder}, {len(posts):,} posts, one CPU thread, by CPU time")
     compare(model, posts)
 
 

@@ -136,10 +136,10 @@ def kept(name: str, run: Run, data: Path, models: Path | None = None) -> Path:
     return folder
 
 
-def deep_part(folder: Path, device: str = "cpu") -> Model:
+def deep_part(folder: Path) -> Model:
     card = json.loads((folder / "deep" / CARD).read_bytes())
     files = {path.name: path.read_bytes() for path in (folder / "deep").iterdir()}
-    return architecture(card["architecture"]).load(files, device)
+    return architecture(card["architecture"]).load(files, "cpu")
 
 
 def measure(model: Model, detector: str, posts: list[dict]) -> str:

@@ -1,12 +1,14 @@
 """Every timing stops by the clock, so the whole run takes minutes on any device."""
 
 import argparse
+import gc
 import os
 import random
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ import transformers
 from benchmarks import gpu
 from benchmarks.gpu import subject
 from benchmarks.gpu.checks import Trial, run_checks
-from benchmarks.gpu.contenders import PEERS, Contender, Step, model_alone, tokenising
+from benchmarks.gpu.contenders import PEERS, Contender, Step, columns, model_alone, tokenising
 from feedsift.errors import FeedsiftError
 from feedsift.models.devices import choose_device, describe_device
 
@@ -80,10 +82,19 @@ def compare(trial: Trial, form: Form) -> None:
         print(f"With cuDNN's attention, batches of every size: {form.latency(trial.step)}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=gpu.__doc__)
-    parser.add_argument("--device", choices=list(FORMS), default="cuda")
-    device, started = parser.parse_args().device, time.monotonic()
+def introduce(trial: Trial) -> None:
+    model = trial.model
+    cores = f"{os.cpu_count()} cores" if model.device == "cuda" else "one thread, by CPU time"
+    print(f"{describe_device(model.device, model)}, {cores}, torch {torch.__version__}")
+    posts = subject.posts(2000, random.Random(1))
+    ours = tokenising(model)(posts)().lengths.sum() / len(posts)
+    theirs = model.reader.read(columns(posts)[0]).lengths.clip(max=subject.WINDOW).mean() + 2
+    print(f"MiniLM-L12, random weights. Tokens a post: feedsift {ours:.0f}, a peer {theirs:.0f}\n")
+
+
+def prepare(device: str) -> None:
+    if not find_spec("sentence_transformers"):
+        raise SystemExit("a peer is missing: pip install sentence-transformers")
     try:
         choose_device(device)
     except FeedsiftError as error:
@@ -91,16 +102,21 @@ def main() -> None:
     if device == "cpu":
         torch.set_num_threads(1)
         os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    gc.set_threshold(100_000)  # as a worker does
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=gpu.__doc__)
+    parser.add_argument("--device", choices=list(FORMS), default="cuda")
+    device, started = parser.parse_args().device, time.monotonic()
+    prepare(device)
     form = FORMS[device]
     with tempfile.TemporaryDirectory(prefix="feedsift-") as folder:
         model = subject.trained(Path(folder), device)
-        cores = f"{os.cpu_count()} cores" if device == "cuda" else "one thread, by CPU time"
-        print(f"{describe_device(device, model)}, {cores}, torch {torch.__version__}")
         trial = Trial(model, Step(model), Path(folder), subject.posts(form.posts, random.Random(3)))
-        tokens = tokenising(model)(trial.posts)().lengths.sum() / form.posts
-        print(f"MiniLM-L12 with random weights, {tokens:.0f} tokens a post\n")
+        introduce(trial)
         passed = run_checks(trial)
         compare(trial, form)
     print(f"\n{'Passed' if passed else 'FAILED'} in {time.monotonic() - started:.0f} s")

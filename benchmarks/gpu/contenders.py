@@ -1,17 +1,18 @@
 """feedsift's worker step and the peers. Each turns posts into the work that is timed.
 
-A peer gets bare texts and reads only their first window, so it has less to do than the step.
+A peer gets bare texts and reads only their first window, so it has less to do than the step. It
+shares the step's precision and attention kernel, and its batches are sorted by length too.
 """
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 import torch
 import transformers
-from sentence_transformers import SentenceTransformer
 
 from benchmarks.gpu.subject import WINDOW
 from feedsift.models.bundle import Bundle, load_bundle
@@ -84,7 +85,9 @@ def pipeline(folder: Path, device: str) -> Callable[[int], Contender]:
     return lambda size: lambda posts: partial(score, size, columns(posts)[0])
 
 
-def embedder(folder: Path, device: str, dtype: torch.dtype) -> SentenceTransformer:
+def embedder(folder: Path, device: str, dtype: torch.dtype) -> Any:
+    from sentence_transformers import SentenceTransformer  # the suite runs the rest without it
+
     model = SentenceTransformer(str(folder), device=device, local_files_only=True).to(dtype)
     model.max_seq_length = WINDOW + 2
     return model
