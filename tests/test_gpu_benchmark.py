@@ -16,7 +16,12 @@ def trial():
 
 
 @pytest.mark.parametrize(
-    "check", [checks.every_post_gets_the_deep_verdict, checks.scores_hold_while_another_model_loads]
+    "check",
+    [
+        checks.every_post_gets_the_deep_verdict,
+        checks.attention_is_fused_and_builds_no_plans,
+        checks.scores_hold_while_another_model_loads,
+    ],
 )
 def test_a_check_passes_with_a_small_model_on_the_cpu(trial, check):
     passed, seen = check(trial)

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from benchmarks.gpu.contenders import Step, columns, embedder, tokenising
 from feedsift.models.architectures import architecture
@@ -53,11 +54,21 @@ def a_late_batch_skips_the_deep_model(trial: Trial) -> Finding:
     return count == 0, f"it scored {count:,}"
 
 
+class _Operators(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.names: set[str] = set()
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        self.names.add(operator.name())
+        return operator(*args, **(kwargs or {}))
+
+
 def attention_is_fused_and_builds_no_plans(trial: Trial) -> Finding:
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+    with _Operators() as called:
         trial.model.score(columns(trial.posts)[0][:8])
-    kernels = " ".join({event.name for event in profile.events() if "::_scaled_dot" in event.name})
-    return bool(kernels) and "cudnn" not in kernels and "math" not in kernels, kernels
+    kernels = " ".join(name for name in called.names if "_scaled_dot_product" in name)
+    return bool(kernels) and "cudnn" not in kernels, kernels or "it ran as plain products"
 
 
 def scores_hold_while_another_model_loads(trial: Trial) -> Finding:

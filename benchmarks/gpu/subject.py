@@ -29,21 +29,23 @@ SUBWORDS = 24_000  # these posts then have about as many tokens as the real toke
 
 
 @cache
-def written() -> list[str]:
+def written(abusive: bool) -> list[str]:
     """The recipe's model-written posts, in dozens of languages."""
     paths = sorted(SUPPLEMENT.rglob("*.jsonl"))
-    return [json.loads(line)["text"] for path in paths for line in path.read_bytes().splitlines()]
+    rows = (json.loads(line) for path in paths for line in path.read_bytes().splitlines())
+    return [row["text"] for row in rows if any(row["labels"].values()) == abusive]
 
 
 def posts(count: int, draw: random.Random) -> list[dict]:
     """No two alike, so that no cache helps. Most are short; some are long, and some are replies."""
     made = []
     for _ in range(count):
+        texts = written(abusive=draw.random() < 0.05)
         joined = draw.choices([1, 2, 8], [0.78, 0.2, 0.02])[0]
-        words = " ".join(draw.choices(written(), k=joined)).split()
-        words += draw.choice(written()).split()[:2]
+        words = " ".join(draw.choices(texts, k=joined)).split()
+        words += draw.choice(texts).split()[:2]
         draw.shuffle(words)
-        context = {"context": [draw.choice(written())]} if draw.random() < 0.1 else {}
+        context = {"context": [draw.choice(texts)]} if draw.random() < 0.1 else {}
         made.append({"id": f"{draw.getrandbits(64):x}", "text": " ".join(words), **context})
     return made
 
@@ -61,7 +63,7 @@ def _tokenizer() -> PreTrainedTokenizerFast:
 
     bpe = around(models.BPE())
     trainer = trainers.BpeTrainer(vocab_size=SUBWORDS, special_tokens=MARKS, show_progress=False)
-    bpe.train_from_iterator(written(), trainer)
+    bpe.train_from_iterator(written(abusive=False) + written(abusive=True), trainer)
     ranks = range(bpe.get_vocab_size())
     scored = [(bpe.id_to_token(rank), -math.log(rank + 10)) for rank in ranks]
     unigram = around(models.Unigram(scored, MARKS.index("<unk>")))
