@@ -12,7 +12,9 @@ DETECTOR_NAME = r"^[a-z][a-z0-9_]{0,31}$"
 
 Action = Literal["pass", "review", "flag"]
 Decider = Literal["model", "rule", "moderator"]
-Why = Literal["unsure", "learning", "sample", "burst", "report", "recheck", "edit", "update"]
+Why = Literal[
+    "unsure", "learning", "sample", "wave", "burst", "report", "recheck", "edit", "update"
+]
 
 
 class Turn(TypedDict):
@@ -80,6 +82,7 @@ class Verdict(TypedDict):
     post: NotRequired[Post]
     reasons: NotRequired[list[Rule | Span]]
     why: NotRequired[Why]
+    entity: NotRequired[str]  # the sender or contact whose wave the post is of
     sample_probability: NotRequired[float]  # set on every post of the random sample
     shown_probability: NotRequired[float]  # set on a sampled, passed post that people may see
 

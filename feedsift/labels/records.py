@@ -1,4 +1,4 @@
-"""A record of the `labels` topic: one post, and every answer that it has had."""
+"""A record of the `labels` topic: one post or entity, and every answer that it has had."""
 
 from collections.abc import Iterable
 from typing import Any, Literal, Self, cast
@@ -11,7 +11,7 @@ from feedsift.errors import FeedsiftError
 from feedsift.schema import Action, LabelledPost, Post, Why
 from feedsift.text.templates import digest, in_hex
 
-FORMAT = 2  # in format 1, an answer had no id, scope or note
+FORMAT = 3  # format 2 had no entities; in format 1, an answer had no id, scope or note
 Scope = Literal["campaign", "post"]
 
 
@@ -58,7 +58,8 @@ class Label(Struct, frozen=True, omit_defaults=True, gc=False):
     """`verdict` is what the post had before its first answer (without `post`), where known.
 
     `why` is how it came before a moderator. `settles` is false for an imported label, which
-    teaches the model but gives no post a verdict.
+    teaches the model but gives no post a verdict. The label of an `entity` has its name as id and
+    as text; it settles that entity's posts, and teaches nothing.
     """
 
     format: int
@@ -70,6 +71,7 @@ class Label(Struct, frozen=True, omit_defaults=True, gc=False):
     settles: bool = False
     why: Why | None = None
     verdict: dict[str, Any] | None = None
+    entity: str | None = None
 
     @property
     def text(self) -> str:

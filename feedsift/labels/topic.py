@@ -49,10 +49,10 @@ class LabelTopic:
             yield from (change for change in changes if change.offset < end)
 
     def current(self) -> Iterator[Label]:
-        """Every label that has an answer standing, the oldest change first."""
+        """Every post's label that has an answer standing, the oldest change first."""
         end = self.end()
         # Two passes, so that memory holds an offset for each post and not its text.
         latest = {change.id: change.offset for change in self.changes(0, end)}
         for offset, name, label in self.changes(0, end):
-            if label and latest.get(name) == offset and label.standing:
+            if label and latest.get(name) == offset and label.standing and not label.entity:
                 yield label

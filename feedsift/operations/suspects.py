@@ -15,7 +15,7 @@ def answers_since(settings: Settings, version: Version) -> list[Answer]:
         topic = LabelTopic(broker)
         start = version.labels.within(topic.id()).through + 1
         latest = {
-            name: label.standing[-1:] if label else []
+            name: label.standing[-1:] if label and not label.entity else []
             for _, name, label in topic.changes(start, topic.end())
         }
     return [answer for answers in latest.values() for answer in answers]

@@ -148,7 +148,8 @@ class Labels(Connected):
         """How many posts have an answer that stands."""
         self.services.label_index.catch_up()
         with self._store.reading() as db:
-            return db.execute(select(func.count()).where(labels.c.stands)).scalar_one()
+            standing = select(func.count()).where(labels.c.stands, ~labels.c.is_entity)
+            return db.execute(standing).scalar_one()
 
     def sampled(self, since_ms: int = 0) -> list[Sampled]:
         """The labelled posts of the random sample."""

@@ -110,6 +110,7 @@ class LabelIndex:
             "offset": offset,
             "written_at": label.written_at,
             "stands": bool(label.standing),
+            "is_entity": bool(label.entity),
             "sampled": label.sampled() is not None,
             "author": None if author is None else conceal(self._prefix, author),
             "campaign": from_hex(label.campaign) if label.settles else None,

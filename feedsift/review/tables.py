@@ -21,7 +21,7 @@ from sqlalchemy import (
     Text,
 )
 
-VERSION = 1
+VERSION = 2
 SEQ_BITS = 20  # a post's `seq` is its time in milliseconds, then this many bits of a counter
 
 metadata = MetaData()
@@ -95,6 +95,7 @@ labels = Table(
     Column("offset", BigInteger, index=True),
     Column("written_at", BigInteger, index=True),
     Column("stands", Boolean),
+    Column("is_entity", Boolean),
     Column("sampled", Boolean),
     Column("author", Text),  # concealed, as an erasure names it
     Column("campaign", BigInteger, index=True),  # null unless the label settles posts

@@ -50,7 +50,7 @@ class LabelCopy:
         if (earlier := self._by_id.pop(name, None)) and earlier.campaign in self._by_campaign:
             self._by_campaign[earlier.campaign].pop(name, None)
             touched.add(earlier.campaign)
-        if label and (answers := self._one_copy(label.labels)):
+        if label and not label.entity and (answers := self._one_copy(label.labels)):
             origin = offset, label.by, name, label.why not in (None, "report", "recheck")
             text, context = as_read(label.post, answers)
             self._by_id[name] = Example(text, context, answers, label.campaign, *origin)

@@ -28,6 +28,11 @@ def test_record_of_the_first_format_opens():
     )
 
 
+def test_record_of_the_third_format_opens():
+    label = decode_label(STORED.with_name("label-format-3.json").read_bytes())
+    assert (label.entity, label.labels, label.by) == ("domain:post-help.top", {"scam": True}, "ann")
+
+
 def test_record_of_the_second_format_opens():
     label = decode_label(STORED.with_name("label-format-2.json").read_bytes())
     assert label.labels == {"scam": False}
@@ -38,8 +43,8 @@ def test_record_of_the_second_format_opens():
 
 
 def test_record_of_a_later_release_asks_for_an_upgrade():
-    with pytest.raises(FeedsiftError, match=r"format 3.*upgrade"):
-        decode_label(b'{"format": 3, "anything": 1}')
+    with pytest.raises(FeedsiftError, match=r"format 4.*upgrade"):
+        decode_label(b'{"format": 4, "anything": 1}')
 
 
 @pytest.mark.parametrize("raw", [b"", b"\xff", b"[]", b'{"text": "a"}', b'{"format": 1}'])
