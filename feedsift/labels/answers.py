@@ -61,4 +61,4 @@ def _standing(label: Label, keep_ms: int) -> Iterator[tuple[Answer, Said]]:
     until = label.written_at + answer_lifetime_ms(keep_ms)
     for answer in label.standing:
         for detector, value in answer.labels.items():
-            yield answer, Said(detector, value, answer.at, until, answer.id)
+            yield answer, Said(detector, value, answer.at, until, answer.id, label.entity or "")

@@ -12,7 +12,7 @@ from feedsift.transport.kafka import admin
 from feedsift.transport.topics import HOUR_MS, SEGMENT_MS, inputs
 
 _FOR_EVER_MS = 100 * 365 * 86_400_000
-_WITH_TEXT: tuple[TopicRole, ...] = ("review", "flagged", "dead", "labels")
+_WITH_COPIES: tuple[TopicRole, ...] = ("review", "flagged", "dead", "labels", "digests")
 
 
 class Copy(Struct):
@@ -25,7 +25,7 @@ class Copy(Struct):
 
 def remaining_copies(settings: Settings, at: int) -> list[Copy]:
     read = [entry.topic for entry in inputs(settings)]
-    topics = read + list(map(settings.topic, _WITH_TEXT))
+    topics = read + list(map(settings.topic, _WITH_COPIES))
     with admin(settings) as kafka:
         existing = set(kafka.list_topics())
         wanted = [
@@ -43,6 +43,7 @@ def remaining_copies(settings: Settings, at: int) -> list[Copy]:
     return [
         *copies,
         *_in_servers(settings),
+        Copy("waves and blocks", None, "a name, no text; a block goes when its entity is erased"),
         Copy("earlier models", None, "weights, no text; until they leave `feedsift models list`"),
         Copy("exports, backups and your own systems", None, "feedsift cannot reach these"),
     ]

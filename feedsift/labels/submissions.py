@@ -35,7 +35,7 @@ class Given(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seen: _AnswerId | msgspec.UnsetType | None = msgspec.UNSET
 
 
-_NOTHING_GIVEN = Given()
+NOTHING_GIVEN = Given()
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Submission:
     post: dict[str, Any]
     labels: dict[str, bool]
     history: tuple[Answer, ...] = ()
-    given: Given = _NOTHING_GIVEN
+    given: Given = NOTHING_GIVEN
 
 
 def check_name(by: object) -> str:
@@ -136,6 +136,8 @@ def first_label(one: Submission, seen: Verdict | None, campaign: str, why: Why |
 
 def continued(earlier: Label, fresh: Label, by: str, importing: bool) -> Label:
     """The earlier label, ready for another answer. Answers about another text lapse."""
+    if earlier.entity:
+        raise FeedsiftError(f"id {earlier.id} names an entity; answer at /v1/entities/answers")
     if earlier.text == fresh.text:
         post = earlier.post | fresh.post
         if earlier.revision > fresh.revision:

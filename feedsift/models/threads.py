@@ -46,10 +46,18 @@ def goes_by_thread(own: Template) -> bool:
 
 def thread_template(post: Mapping[str, Any], own: Template) -> Template | None:
     """In place of the post's `own`, if its campaign is its thread."""
-    if not (goes_by_thread(own) and (thread := thread_in(post))):
+    key = _key_in(post) if goes_by_thread(own) else None
+    return Template(key, "", (), 0, 0, 0, False) if key else None
+
+
+def is_thread(campaign: int, post: Mapping[str, Any]) -> bool:
+    return campaign == _key_in(post)
+
+
+def _key_in(post: Mapping[str, Any]) -> int | None:
+    if not (post.get("context") and (thread := thread_in(post))):
         return None
-    key = thread_key(thread, post.get("source"), post["author"], post.get("conversation"))
-    return Template(key, "", (), 0, 0, 0, False)
+    return thread_key(thread, post.get("source"), post["author"], post.get("conversation"))
 
 
 def as_read(post: Mapping[str, Any], detectors: Container[str]) -> tuple[str, list[str] | None]:

@@ -21,12 +21,11 @@ TOP_SCORE = 255
 # `other` is a contact's sender, or a sender's recipient; 0 if the post names none.
 SIGHTING = np.dtype([("entity", "<i8"), ("post", "<u4"), ("other", "<u4"), ("score", "u1")])
 Sightings = NDArray[Any]
-_HEADER = struct.Struct("<Bqqq")
+_HEADER = struct.Struct("<Bqq")
 
 
 class Digest(NamedTuple):
     at: int
-    since: int  # the time of the oldest post in its input topic
     posts: int
     sightings: Sightings
 
@@ -44,19 +43,18 @@ class Digests:
     def __init__(self, prefix: str, record_limit: int) -> None:
         self._prefix, self._most = prefix, (record_limit - _HEADER.size) // SIGHTING.itemsize
         self._parts: list[Sightings] = []
-        self._posts, self._since = 0, 2**62
+        self._posts, self.record_limit = 0, record_limit
 
-    def add(self, verdicts: Verdicts, since: int) -> None:
-        self._posts, self._since = self._posts + len(verdicts.batch), min(self._since, since)
+    def add(self, verdicts: Verdicts) -> None:
+        self._posts += len(verdicts.batch)
         if len(verdicts.batch) and THREADED in verdicts.detectors:
             self._parts.append(self._sightings(verdicts))
 
     def take(self, at: int) -> Iterator[bytes]:
         sightings = np.concatenate([np.empty(0, SIGHTING), *self._parts])
-        posts, since = self._posts, self._since
-        self._parts, self._posts, self._since = [], 0, 2**62
+        posts, self._parts, self._posts = self._posts, [], 0
         for start in range(0, len(sightings) or posts > 0, self._most):
-            header = _HEADER.pack(FORMAT, at, since, 0 if start else posts)
+            header = _HEADER.pack(FORMAT, at, 0 if start else posts)
             yield header + sightings[start : start + self._most].tobytes()
 
     def _sightings(self, verdicts: Verdicts) -> Sightings:
@@ -83,5 +81,5 @@ def decode_digest(raw: bytes) -> Digest | None:
     """None for a record of another format. Digests expire within a day, so none is migrated."""
     if len(raw) < _HEADER.size or raw[0] != FORMAT or (len(raw) - _HEADER.size) % SIGHTING.itemsize:
         return None
-    _, at, since, posts = _HEADER.unpack_from(raw)
-    return Digest(at, since, posts, np.frombuffer(raw, SIGHTING, offset=_HEADER.size))
+    _, at, posts = _HEADER.unpack_from(raw)
+    return Digest(at, posts, np.frombuffer(raw, SIGHTING, offset=_HEADER.size))

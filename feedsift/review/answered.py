@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from feedsift.labels.answers import campaign_answers
 from feedsift.labels.records import Label
+from feedsift.models.threads import is_thread, thread_template
 from feedsift.pipeline.answers import Said
 from feedsift.pipeline.watch import Entry
 from feedsift.text.campaigns import Campaigns
@@ -23,6 +24,8 @@ class Answered:
 
     def put(self, label: Label, template: Template, campaign: int) -> None:
         self.remove(label.id)
+        if is_thread(campaign, label.post):
+            template = thread_template(label.post, template) or template
         self._campaign_of[label.id] = campaign
         self._labels.setdefault(campaign, {})[label.id] = label, template
         self._said.pop(campaign, None)

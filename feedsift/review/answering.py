@@ -20,6 +20,7 @@ from feedsift.labels.submissions import (
     first_label,
     submissions,
 )
+from feedsift.models.threads import thread_template
 from feedsift.registry.named import first_model
 from feedsift.registry.versions import read_state
 from feedsift.review.label_index import (
@@ -116,7 +117,8 @@ class Labels(Connected):
         return {name: label.as_post() for name, label in labelled.items()} | {
             name: post.history.current.in_full()["post"]
             for name, post in stored.items()
-            if post.history and (post.place.visible or post.place.lane is not None)
+            if post.history
+            and (post.place.visible or post.place.lane is not None or post.place.entity)
         }
 
     def post(self, post_id: str) -> Post:
@@ -230,10 +232,10 @@ class Labels(Connected):
         )
         found = []
         for one in sound:
-            campaign, history = campaigns.get((one.id, one.post["text"])) or (
-                next(templates).key,
-                None,
-            )
+            campaign, history = campaigns.get((one.id, one.post["text"]), (0, None))
+            if history is None:
+                template = next(templates)
+                campaign = (thread_template(one.post, template) or template).key
             seen: Verdict | None = history.first_verdict() if history and settles else None
             found.append(first_label(one, seen, in_hex(campaign), leased.get(campaign)))
         return found
@@ -245,14 +247,7 @@ class Labels(Connected):
         others = labels_by_campaign(db, [campaign], self.settings.learning.keep_ms).get(
             campaign, []
         )
-        related = [label, *(other for other in others if other.id != label.id)]
-        if rival := contradiction(one.labels, by, one.given.seen, label.id, related):
-            said = ", ".join(
-                f"{name}: {'yes' if yes else 'no'}" for name, yes in rival.labels.items()
-            )
-            raise Conflict(
-                f"conflict: {rival.by} has since answered {said}; look at the post again"
-            )
+        refuse_a_conflict(one, by, [label, *(other for other in others if other.id != label.id)])
 
     def _undo(
         self, ids: Sequence[str], by: str, chosen: Callable[[Label], list[Answer]]
@@ -267,6 +262,14 @@ class Labels(Connected):
             }
             self.services.label_index.write(db, undone)
         return list(undone.values())
+
+
+def refuse_a_conflict(one: Submission, by: str, related: list[Label]) -> None:
+    if (seen := one.given.seen) is msgspec.UNSET:
+        return
+    if rival := contradiction(one.labels, by, seen, one.id, related):
+        said = ", ".join(f"{name}: {'yes' if yes else 'no'}" for name, yes in rival.labels.items())
+        raise Conflict(f"conflict: {rival.by} has since answered {said}; look at the post again")
 
 
 def _refuse_if_erased(one: Submission, label: Label, erased: Erased) -> None:

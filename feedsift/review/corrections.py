@@ -52,13 +52,20 @@ class Corrections:
             return False
         corrected: list[tuple[StoredPost, History, Verdict]] = []
         unfinished, finished = [], []
+        every = {
+            post.seq: post.history.current.post
+            for _, found, _ in batches
+            for post in found
+            if post.history
+        }
+        named = dict(zip(every, projection.entities.named_by([*every.values()]), strict=True))
         for row, found, is_last in batches:
             can_score = learnt.position > row.label_offset
             needs_model = row.needs_model and not can_score
             for post in found:
                 if post.history is None:
                     continue
-                outcome = projection.outcome(post.campaign, post.history)
+                outcome = projection.outcome(post.campaign, post.history, named[post.seq])
                 is_unscored = outcome.needs_scoring and not post.history.current.scores
                 needs_model |= outcome.needs_scoring and not (can_score or is_unscored)
                 if outcome.needs_scoring and can_score and not is_unscored:
@@ -66,7 +73,7 @@ class Corrections:
                 elif outcome.needs_verdict:
                     verdict = self._corrected(post.history, outcome.said, learnt.pipeline)
                 else:
-                    projection.update(post, post.history, changes)
+                    projection.update(post, post.history, changes, named[post.seq])
                     continue
                 corrected.append((post, post.history, verdict))
             if is_last and not needs_model:
@@ -78,7 +85,7 @@ class Corrections:
                 )
         records = self._publish(corrected, has_lost_flags)
         for (post, history, _), record in zip(corrected, records, strict=True):
-            projection.update(post, history.plus([read_verdict(record)]), changes)
+            projection.update(post, history.plus([read_verdict(record)]), changes, named[post.seq])
         changes.due.clear()
         with projection.writing() as db:
             projection.write(db, changes)

@@ -103,7 +103,9 @@ class Feeder:
         # Until a new store has read what was published, it would publish all of it again.
         if self._counters.get("built") or self._is_built():
             is_busy |= self._correct()
-        return (not self._has_labels and self._take_in(ends)) or is_busy
+        is_busy |= not self._has_labels and self._take_in(ends)
+        self._settling.send()
+        return is_busy
 
     def _follow_control(self, ends: Ends) -> None:
         if self._seen.get("control") != ends["control"]:
@@ -164,6 +166,10 @@ class Feeder:
         for job in jobs:
             with self._projection.writing() as db:
                 more |= job(db, self._limits)
+        if (closed := self._projection.close_old_waves()).waves:
+            with self._projection.writing() as db:
+                self._projection.write(db, closed)
+            self._may_be_due = True
         lag = self._intake.lag(ends)
         behind = {
             "lag": lag,

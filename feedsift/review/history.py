@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Raw, Struct, field
 
 from feedsift.labels.records import Label
-from feedsift.schema import Action, Decider, Verdict
+from feedsift.schema import Action, Decider, Turn, Verdict
 
 LONGEST_ID = 640  # with an input's prefix, or the name of a topic
 MOST_VERDICTS = 20
@@ -20,6 +20,8 @@ class PostFields(TypedDict, total=False):
     source: str | None
     author: Any
     created_at: Any
+    context: list[str | Turn] | None
+    conversation: Any
 
 
 class StoredVerdict(Struct, gc=False):
@@ -34,6 +36,7 @@ class StoredVerdict(Struct, gc=False):
     at: Annotated[int, Meta(ge=0, lt=2**43)]
     post: PostFields
     why: str | None = None
+    entity: str | None = None
     shadow: Action | None = None
     answer: str | None = None
     undone: bool = False
@@ -50,7 +53,7 @@ class StoredVerdict(Struct, gc=False):
     @property
     def is_published(self) -> bool:
         """Whether `verdicts` has it too."""
-        return self.why not in ("report", "recheck", FROM_LABEL)
+        return self.why not in ("report", "recheck", "wave", FROM_LABEL)
 
     @property
     def own_action(self) -> Action:

@@ -1,4 +1,4 @@
-"""The campaigns that wait for a moderator: bursts, then reports, then the most useful."""
+"""The campaigns that wait for a moderator: waves, bursts, reports, then the most useful."""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,9 +9,11 @@ from msgspec import Struct
 from sqlalchemy import Connection, Select, bindparam, func, select
 
 from feedsift.labels.submissions import check_name
-from feedsift.review.items import GLANCE, Item, describe
+from feedsift.models.threads import is_thread
+from feedsift.review.entities import has_answer
+from feedsift.review.items import GLANCE, Item, describe, describe_wave
 from feedsift.review.label_index import labels_by_id
-from feedsift.review.posts import ALL_POSTS, posts_by_id, read_posts
+from feedsift.review.posts import ALL_POSTS, StoredPost, posts_by_id, read_posts
 from feedsift.review.services import Connected
 from feedsift.review.standing import REPORT_TIER, STRATEGY_TIER, Lane, ranked
 from feedsift.review.store import add_to_counter, put, read_counters
@@ -27,6 +29,7 @@ from feedsift.review.tables import (
     pool,
     posts,
     skips,
+    waves,
 )
 from feedsift.review.upkeep import is_full
 from feedsift.schema import Verdict, Why
@@ -56,6 +59,7 @@ class Stats(Struct):
 
     posts: int
     campaigns: int
+    waves: int
     bursts: int
     oldest_seconds: float  # of the unsure and reported posts; 0 if there are none
     dropped: dict[str, int]
@@ -76,7 +80,8 @@ class Pool(Connected):
         """The top of the pool, leased campaigns too. Takes nothing."""
         self.services.label_index.catch_up()
         with self._store.reading() as db:
-            found: dict[int, Why] = dict.fromkeys(db.execute(_bursting()).scalars(), "burst")
+            found: dict[int, Why] = dict.fromkeys(db.execute(self._waves()).scalars(), "wave")
+            found |= dict.fromkeys(db.execute(_bursting()).scalars(), "burst")
             for campaign, lanes in db.execute(_BY_PRIORITY.limit(offset + limit)):
                 found.setdefault(campaign, _why(lanes))
             return self._items(db, dict(list(found.items())[offset : offset + limit]))
@@ -174,18 +179,20 @@ class Pool(Connected):
         figures: list[Select[Any]] = [
             select(func.count()).where(WAITS),
             select(func.count()).select_from(pool),
+            select(func.count()).select_from(self._waves().subquery()),
             select(func.count()).select_from(_bursting().subquery()),
             select(func.min(pool.c.since)).where(*awaited),
             select(func.count()).select_from(due),
         ]
         with self._store.reading() as db:
             counters = read_counters(db)
-            size, campaigns, bursting, oldest, settling = (
+            size, campaigns, open_waves, bursting, oldest, settling = (
                 db.execute(one).scalar_one() for one in figures
             )
         return Stats(
             posts=size,
-            campaigns=campaigns,
+            campaigns=campaigns + open_waves,
+            waves=open_waves,
             bursts=bursting,
             oldest_seconds=max(0, now_ms() - (oldest >> SEQ_BITS)) / 1000 if oldest else 0,
             dropped={name: counters.get(name, 0) for name in DROPS},
@@ -241,7 +248,10 @@ class Pool(Connected):
         skipped = select(skips.c.campaign).where(
             skips.c.moderator == moderator, skips.c.until > now_ms()
         )
-        is_free = pool.c.campaign.not_in(taken.union_all(skipped))
+        busy = taken.union_all(skipped)
+        is_free, free_waves = pool.c.campaign.not_in(busy), waves.c.campaign.not_in(busy)
+        for campaign in db.execute(self._waves().where(free_waves).limit(1)).scalars().all():
+            yield campaign, "wave"
         for campaign in db.execute(_bursting().where(is_free).limit(1)).scalars().all():
             yield campaign, "burst"
         add_to_counter(db, "leases", 1)
@@ -251,6 +261,12 @@ class Pool(Connected):
                 yield campaign, "sample"
         for campaign, lanes in db.execute(_BY_PRIORITY.where(is_free).limit(1)).all():
             yield campaign, _why(lanes)
+
+    def _waves(self) -> Select[Any]:
+        """Those that have no answer, and a post that has none; the newest first."""
+        has_posts = select(posts.c.seq).where(posts.c.entity == waves.c.campaign).exists()
+        is_answered = has_answer(waves.c.campaign, self.settings.learning.keep_ms)
+        return select(waves.c.campaign).where(has_posts, ~is_answered).order_by(waves.c.at.desc())
 
     def _grant(self, db: Connection, moderator: str, campaign: int, why: Why) -> None:
         put(
@@ -270,14 +286,25 @@ class Pool(Connected):
         return now_ms() + max(1, round(self.settings.learning.lease_seconds * 1000))
 
     def _items(self, db: Connection, reasons: Mapping[int, Why]) -> list[Item]:
-        glances = [read_posts(db, _MEMBERS.limit(GLANCE).params(campaign=key)) for key in reasons]
+        glances = [_glance(db, key) for key, why in reasons.items() if why != "wave"]
         held = select(leases.c.campaign, leases.c.moderator).where(leases.c.until > now_ms())
         holders = dict(db.execute(held).all())
         items = describe(db, glances, WAITS, self.settings.learning.keep_ms)
+        waving = (key for key, why in reasons.items() if why == "wave")
+        items[:0] = filter(None, (describe_wave(db, key, self.settings.prefix) for key in waving))
         for item in items:
             key = from_hex(item.campaign)
             item.why, item.leased_by = reasons[key], holders.get(key)
         return items
+
+
+def _glance(db: Connection, campaign: int) -> list[StoredPost]:
+    """A thread is shown by its latest turn, which holds the earlier ones."""
+    glance = read_posts(db, _MEMBERS.limit(GLANCE).params(campaign=campaign))
+    if glance and glance[0].history and is_thread(campaign, glance[0].history.current.post):
+        latest = _MEMBERS.order_by(None).order_by(posts.c.seq.desc()).limit(1)
+        return read_posts(db, latest.params(campaign=campaign))
+    return glance
 
 
 def _bursting() -> Select[Any]:

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
+from typing import Any
 
 from sqlalchemy import Connection, case, select
 
 from feedsift.labels.erased import Erased, conceal
+from feedsift.models.threads import is_thread, thread_template
 from feedsift.review import search
 from feedsift.review.answered import Answered
 from feedsift.review.bursts import Burst, Bursts
+from feedsift.review.entities import REREAD_MS, WAVE_MS, Entities
 from feedsift.review.history import History, StoredVerdict
 from feedsift.review.posts import (
     ALL_POSTS,
@@ -25,9 +28,9 @@ from feedsift.review.posts import (
     update_posts,
 )
 from feedsift.review.services import Services
-from feedsift.review.standing import Outcome, Rulebook
+from feedsift.review.standing import Named, Outcome, Rulebook, key_of
 from feedsift.review.store import add_to_counter, put, read_counters, set_counters, upsert
-from feedsift.review.tables import IS_SAMPLED, SEQ_BITS, bursts, due, posts
+from feedsift.review.tables import IS_SAMPLED, SEQ_BITS, bursts, due, posts, rereads, waves
 from feedsift.schema import DELETED_AUTHOR
 from feedsift.text.campaigns import Campaigns
 from feedsift.text.phones import number_of
@@ -37,6 +40,7 @@ from feedsift.times import now_ms
 
 RECALLED = 5000  # posts from which a feeder that takes over learns the campaigns
 SEARCHED_CHARACTERS = 2000
+WATCH_DELAY_MS = 2000  # by then workers have a change of the watch table, and miss no later post
 
 
 class TakenOver(Exception):
@@ -54,6 +58,8 @@ class Changes:
     due: dict[int, int] = field(default_factory=dict)  # for each campaign, from which `seq`
     bursts: dict[int, Burst] = field(default_factory=dict)
     deleted_authors: dict[str, int] = field(default_factory=dict)
+    waves: dict[str, int | None] = field(default_factory=dict)  # when each opened; None closes it
+    rereads: set[str] = field(default_factory=set)
     expired_flags: int = 0
 
     def make_due(self, campaign: int, seq: int = 0) -> None:
@@ -76,6 +82,7 @@ class Projection:
             set_counters(db, feeder=self._token)
         with services.store.reading() as db:
             self._has_burst = set(db.execute(select(bursts.c.campaign)).scalars())
+            self.entities = Entities(self._settings, db)
             self._recall(db)
 
     @contextmanager
@@ -90,12 +97,34 @@ class Projection:
             raise TakenOver
         return counters
 
-    def outcome(self, campaign: int, history: History) -> Outcome:
+    def outcome(self, campaign: int, history: History, named: Named | None = None) -> Outcome:
+        named = named or self.entities.named_by([history.current.post])[0]
         own, shared = self.answered.label_of(history.current.id), self.answered.said(campaign)
-        return self.rulebook.outcome(history, own, shared, campaign in self._has_burst)
+        return self.rulebook.outcome(history, own, shared, campaign in self._has_burst, named)
 
-    def campaign_of(self, template: Template) -> int:
-        return self.answered.campaign_of(template) or self._recent.assign(template)
+    def campaign_of(self, post: Mapping[str, Any], template: Template) -> int:
+        """As `WatchTable.campaigns` has it."""
+        answered = self.answered.campaign_of(template)
+        if thread := thread_template(post, template):
+            said = self.answered.said(answered or 0).values()
+            if not any(one.value and one.until > now_ms() for one in said):
+                return thread.key
+        return answered or self._recent.assign(template)
+
+    def reconsider(self, entity: str, since: int | None, changes: Changes) -> None:
+        """Its stored posts become due. If it was blocked or became a wave at `since`, its passed
+        posts are needed too."""
+        with self.services.store.reading() as db:
+            for campaign in self.entities.campaigns_of(db, entity):
+                changes.make_due(campaign)
+        if since and since > now_ms() - REREAD_MS:
+            changes.rereads.add(entity)
+
+    def close_old_waves(self) -> Changes:
+        changes = Changes(waves=dict.fromkeys(self.entities.close_old_waves()))
+        for entity in changes.waves:
+            self.reconsider(entity, None, changes)
+        return changes
 
     def take_in(self, verdicts: Iterable[StoredVerdict], deleted: Mapping[str, int]) -> Changes:
         """`deleted` has the key and the time of each tombstone."""
@@ -112,6 +141,8 @@ class Projection:
                 for name, own in by_id.items()
                 if (kept := [one for one in own if not gone.covers(name, one.post, one.at)])
             }
+        for verdict in (one for own in by_id.values() for one in own if one.entity):
+            self._open_wave(verdict, changes)
         with self.services.store.reading() as db:
             stored = posts_by_id(db, by_id.keys() | deleted.keys())
         fresh = []
@@ -133,8 +164,10 @@ class Projection:
         self._add(fresh, markers, changes)
         return changes
 
-    def update(self, before: StoredPost, history: History, changes: Changes) -> None:
-        outcome = self.outcome(before.campaign, history)
+    def update(
+        self, before: StoredPost, history: History, changes: Changes, named: Named | None = None
+    ) -> None:
+        outcome = self.outcome(before.campaign, history, named)
         if outcome.needs_verdict or outcome.needs_scoring:
             changes.make_due(before.campaign, before.seq)
         earlier = before.history.verdicts if before.history else []
@@ -153,6 +186,7 @@ class Projection:
         insert_posts(db, changes.new, changes.terms)
         update_posts(db, changes.updated)
         put(db, bursts, [burst._asdict() for burst in changes.bursts.values()])
+        _write_waves(db, changes)
         add_to_counter(db, "removed_flags", changes.expired_flags)
         if changes.due:
             insert = upsert(db, due)
@@ -164,6 +198,13 @@ class Projection:
                 insert.on_conflict_do_update(index_elements=[due.c.campaign], set_=merged), rows
             )
 
+    def _open_wave(self, example: StoredVerdict, changes: Changes) -> None:
+        entity, at = example.entity or "", min(example.at, now_ms())
+        if example.why == "wave" and at > now_ms() - WAVE_MS and not self.entities.has_wave(entity):
+            self.entities.open_wave(entity, at)
+            changes.waves[entity] = at
+            self.reconsider(entity, at, changes)
+
     @staticmethod
     def _is_renewed(before: History, after: History) -> bool:
         """An edit has another campaign and other words, and is kept for as long again."""
@@ -174,11 +215,12 @@ class Projection:
         new = [(marker, "") for marker in markers]
         histories.sort(key=lambda history: (history.arrived_at, history.current.id))
         templates = _templates(histories)
-        for history, template, terms in zip(
-            histories, templates, self._terms(histories, templates), strict=True
+        entities = self.entities.named_by([history.current.post for history in histories])
+        for history, template, terms, named in zip(
+            histories, templates, self._terms(histories, templates), entities, strict=True
         ):
-            campaign = self.campaign_of(template)
-            outcome = self.outcome(campaign, history)
+            campaign = self.campaign_of(history.current.post, template)
+            outcome = self.outcome(campaign, history, named)
             # An old post that is labelled now is kept from now on.
             seq = self._seq(history.arrived_at if history.arrived_at > oldest else now_ms())
             new.append(
@@ -228,7 +270,8 @@ class Projection:
         recent = [post for post in read_posts(db, latest.limit(RECALLED)) if post.history][::-1]
         templates = _templates([post.history for post in recent if post.history])
         for post, template in zip(recent, templates, strict=True):
-            self._recent.remember(template, post.campaign)
+            if post.history and not is_thread(post.campaign, post.history.current.post):
+                self._recent.remember(template, post.campaign)
         sample = latest.with_only_columns(posts.c.campaign, posts.c.seq).where(IS_SAMPLED)
         for campaign, seq in db.execute(sample.limit(self._settings.learning.reservoir_size)).all()[
             ::-1
@@ -240,6 +283,16 @@ class Projection:
             if marker.history is None:
                 author = marker.id.removeprefix(DELETED_AUTHOR)
                 self._deleted_authors.add_author(author, marker.seq >> SEQ_BITS)
+
+
+def _write_waves(db: Connection, changes: Changes) -> None:
+    for entity, at in changes.waves.items():
+        if at is None:
+            db.execute(waves.delete().where(waves.c.campaign == key_of(entity)))
+        else:
+            put(db, waves, [{"campaign": key_of(entity), "entity": entity.encode(), "at": at}])
+    at = now_ms() + WATCH_DELAY_MS
+    put(db, rereads, [{"entity": entity.encode(), "at": at} for entity in changes.rereads])
 
 
 def _templates(histories: Sequence[History]) -> list[Template]:

@@ -10,11 +10,14 @@ from feedsift.errors import Unavailable
 from feedsift.labels.answers import answer_lifetime_ms
 from feedsift.labels.records import Label, decode_label
 from feedsift.labels.submissions import UNNAMED
+from feedsift.pipeline.watch import Entry
 from feedsift.registry.watch_feed import WatchWriter
 from feedsift.review.answered import Answered
+from feedsift.review.entities import Entities
 from feedsift.review.history import verdict_of
 from feedsift.review.posts import posts_by_id
-from feedsift.review.projection import Projection
+from feedsift.review.projection import Changes, Projection
+from feedsift.review.standing import key_of
 from feedsift.review.tables import IS_UNAPPLIED, labels
 from feedsift.text.templates import Template, sender_of, templates_of
 from feedsift.times import now_ms
@@ -42,8 +45,8 @@ class Settling:
         if not rows:
             return False
         projection, answered = self._projection, self._projection.answered
-        found = (decode_label(row.record) for row in rows if row.record)
-        settling = [label for label in found if label and self._settles(label)]
+        found = [label for row in rows if row.record and (label := decode_label(row.record))]
+        settling = [label for label in found if not label.entity and self._settles(label)]
         campaigns = self._place(settling)
         for name in {row.id.decode() for row in rows} - campaigns.keys():
             answered.remove(name)
@@ -54,6 +57,8 @@ class Settling:
         touched = {*campaigns.values(), *(row.applied_campaign for row in rows)} - {None}
         for campaign in touched:
             changes.make_due(campaign)
+        erased = [row.id.decode() for row in rows if row.record is None]
+        campaigns |= self._settle_entities([one for one in found if one.entity], erased, changes)
         projection.label_offset = max(projection.label_offset, rows[-1].offset)
         done = [
             {"key": row.id, "seen": row.offset, "now": campaigns.get(row.id.decode())}
@@ -73,11 +78,15 @@ class Settling:
         if self._is_stale:
             self.keep_watch()
             return True
+        self.send(answered.entries(touched))
+        return True
+
+    def send(self, entries: Sequence[Entry] = ()) -> None:
+        """These changes of the watch table, and those of its entities."""
         try:
-            self._watch.update(answered.entries(touched))
+            self._watch.update([*entries, *self._projection.entities.take_changes()])
         except Unavailable:
             self._is_stale = True
-        return True
 
     def keep_watch(self) -> None:
         """Send the whole table if Redis may not have it. Review goes on while Redis is away."""
@@ -87,10 +96,28 @@ class Settling:
             self._retry_at = time.monotonic() + RETRY_S
             with suppress(Unavailable):
                 if self._is_stale or not self._watch.is_current():
-                    self._watch.replace(self._projection.answered.whole_table())
+                    answered, entities = self._projection.answered, self._projection.entities
+                    self._watch.replace(answered.whole_table() + entities.whole_table())
                 if self._has_erased:
                     self._watch.purge()
                 self._is_stale, self._has_erased, self._retry_at = False, False, 0
+
+    def _settle_entities(
+        self, answered: list[Label], erased: list[str], changes: Changes
+    ) -> dict[str, int]:
+        """Gives the key of each that was answered."""
+        projection, entities = self._projection, self._projection.entities
+        for entity in filter(entities.__contains__, erased):
+            entities.answer(entity, None)
+            entities.close_wave(entity)
+            changes.waves[entity] = None
+            projection.reconsider(entity, None, changes)
+        for label in answered:
+            was_watched = entities.is_watched(label.id)
+            entities.answer(label.id, label)
+            is_new = entities.is_watched(label.id) and not was_watched
+            projection.reconsider(label.id, label.written_at if is_new else None, changes)
+        return {label.id: key_of(label.id) for label in answered}
 
     def _settles(self, label: Label) -> bool:
         is_erased = self._projection.erased.covers(label.id, label.post, label.at)
@@ -110,7 +137,7 @@ class Settling:
             if post and post.history and post.history.text == label.text:
                 campaigns[label.id] = post.campaign
             else:
-                campaigns[label.id] = self._projection.campaign_of(template)
+                campaigns[label.id] = self._projection.campaign_of(label.post, template)
             self._projection.answered.put(label, template, campaigns[label.id])
         return campaigns
 
@@ -121,6 +148,7 @@ class Settling:
             applied, labels.c.campaign.is_not(None), labels.c.written_at > self._horizon()
         )
         with self._store.reading() as db:
+            entities = Entities(self._projection.services.settings, db)
             for rows in db.execute(query).partitions(STEP):
                 found = [
                     (label, row.campaign) for row in rows if (label := decode_label(row.record))
@@ -128,12 +156,13 @@ class Settling:
                 for (label, campaign), template in zip(
                     found, _templates([one for one, _ in found]), strict=True
                 ):
-                    answered.put(label, template, campaign)
+                    if label.entity:
+                        entities.answer(label.entity, label)
+                    else:
+                        answered.put(label, template, campaign)
             last = db.execute(select(func.max(labels.c.offset))).scalar()
-        self._projection.answered, self._projection.label_offset = (
-            answered,
-            -1 if last is None else last,
-        )
+        self._projection.answered, self._projection.entities = answered, entities
+        self._projection.label_offset = -1 if last is None else last
         self._reload_at, self._is_stale = time.monotonic() + RELOAD_S, True
 
 

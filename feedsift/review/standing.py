@@ -1,16 +1,17 @@
 """A post's standing verdict and its place in the store, from its history and the answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 from feedsift.labels.answers import post_answers
 from feedsift.labels.records import Label
-from feedsift.pipeline.answers import Said, acting_thresholds, deciding_answer
+from feedsift.pipeline.answers import Said, acting_thresholds, deciding_answer, with_entities
 from feedsift.review.history import FROM_LABEL, History, StoredVerdict
 from feedsift.schema import Action
 from feedsift.settings import Settings
 from feedsift.settings.policy import Policy
+from feedsift.text.templates import digest
 
 SAMPLE_TIER, STRATEGY_TIER, REPORT_TIER = 0, 1, 2  # a priority is its tier plus a fraction
 _ALL_TIME = 2**43
@@ -35,6 +36,17 @@ class Place(NamedTuple):
     sampled: bool
     visible: bool
     settled: bool
+    entity: int | None = None
+
+
+class Named(NamedTuple):
+    """The answers on a post's sender and contacts, and the one of them that is an open wave."""
+
+    said: Sequence[Said] = ()
+    wave: str | None = None
+
+
+NOTHING_NAMED = Named()
 
 
 class Outcome(NamedTuple):
@@ -42,6 +54,10 @@ class Outcome(NamedTuple):
     said: Said | None  # the answer that decides the post
     needs_verdict: bool  # the published one is not the one that stands
     needs_scoring: bool  # it has no scores, or has them from a model that an undone answer taught
+
+
+def key_of(entity: str) -> int:
+    return digest("entity", entity)
 
 
 def ranked(usefulness: float) -> float:
@@ -56,16 +72,39 @@ class Rulebook:
         self._acting = {name: acting_thresholds(policy, name) for name in (None, *policy.sources)}
 
     def outcome(
-        self, history: History, own: Label | None, shared: Mapping[str, Said], is_burst: bool
+        self,
+        history: History,
+        own: Label | None,
+        shared: Mapping[str, Said],
+        is_burst: bool,
+        named: Named = NOTHING_NAMED,
     ) -> Outcome:
         """`own` is the post's label, and `shared` holds the answers for its campaign."""
+        if named.said:
+            is_unsure = history.current.own_action == "review"
+            shared = with_entities(shared, named.said, history.arrived_at, is_unsure)
+        outcome = self._outcome(history, own, shared, is_burst)
+        place, said = outcome.place, outcome.said
+        if said and said.entity:
+            place = place._replace(entity=key_of(said.entity))
+        elif named.wave and not (said or _is_ruled(history.current)):
+            place = place._replace(entity=key_of(named.wave), settled=False)
+            if place.lane not in (Lane.report, Lane.recheck):  # the wave stands for it in the pool
+                place = place._replace(lane=None, priority=None)
+        else:
+            return outcome
+        return outcome._replace(place=place)
+
+    def _outcome(
+        self, history: History, own: Label | None, shared: Mapping[str, Said], is_burst: bool
+    ) -> Outcome:
         scored, published = history.scored, history.published
         if own and (own.text != history.text or own.revision < history.current.revision):
             own = None
         if scored is None or not (own or shared or (published and published.by == "moderator")):
             return Outcome(self._place(history, False, shared, is_burst), None, False, False)
         acting = self._acting_for(scored)
-        shared = {} if scored.by == "rule" else shared
+        shared = {} if _is_ruled(scored) else shared
         answers = post_answers(own, shared, self._keep_ms) if own else shared
         alarm_at = None if own and own.labels.keys() & acting.keys() else _alarm_at(history, scored)
         said = deciding_answer(answers, acting, scored.scores, history.arrived_at, alarm_at)
@@ -137,6 +176,11 @@ def was_flagged(history: History) -> bool:
         one.action == "flag" and one.revision == revision and one.is_published
         for one in history.verdicts
     )
+
+
+def _is_ruled(verdict: StoredVerdict) -> bool:
+    """A rule that sends a post to review leaves it to people's answers."""
+    return verdict.by == "rule" and verdict.own_action != "review"
 
 
 def _alarm_at(history: History, scored: StoredVerdict) -> int | None:

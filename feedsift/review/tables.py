@@ -48,6 +48,7 @@ posts = Table(
     Column("sampled", Boolean),
     Column("visible", Boolean),  # in a look-up; a passed post that only came in a burst is not
     Column("settled", Boolean),  # it waits for nothing, so it is the first to go
+    Column("entity", BigInteger),  # whose answer decides it, or whose wave it waits in
     Column("verdicts", LargeBinary),  # a JSON array, which is empty for a deleted post
 )
 WAITS = posts.c.lane.is_not(None)
@@ -60,6 +61,7 @@ _partial_index(
     "posts_waiting", WAITS, posts.c.campaign, posts.c.lane, posts.c.seq, posts.c.priority
 )
 _partial_index("posts_sampled", IS_SAMPLED, posts.c.seq, posts.c.visible)
+_partial_index("posts_of_entity", posts.c.entity.is_not(None), posts.c.entity, posts.c.seq)
 _partial_index("posts_settled", IS_SETTLED, posts.c.seq)
 
 # Made by `search.py`, since each database indexes text in its own way.
@@ -75,6 +77,21 @@ pool = Table(
 )
 bursts = Table(
     "bursts", metadata, _key("campaign"), Column("urgency", Double), Column("ends", BigInteger)
+)
+# A wave is leased, skipped and answered as a campaign is, under the key of its entity.
+waves = Table(
+    "waves", metadata, _key("campaign"), Column("entity", LargeBinary), Column("at", BigInteger)
+)
+# Entities whose past posts are to be sought in the inputs, from `at` on.
+rereads = Table("rereads", metadata, _key("entity", LargeBinary), Column("at", BigInteger))
+# A copy of the trainer's table of counts, which has a fixed number of slots.
+counts = Table(
+    "counts",
+    metadata,
+    _key("slot"),
+    Column("key", BigInteger, index=True),
+    *(Column(name, BigInteger) for name in ("first_at", "last_at")),
+    *(Column(name, Double) for name in ("ten_minutes", "day", "others", "mean", "clean_posts")),
 )
 leases = Table(
     "leases",

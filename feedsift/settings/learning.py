@@ -3,7 +3,7 @@
 import warnings
 from typing import Annotated, Any
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from feedsift.settings.section import Section
 
@@ -24,6 +24,7 @@ class Learning(Section):
     sample_every: Annotated[int, Field(ge=2)] = 10  # leases
     burst_posts: Annotated[int, Field(ge=2)] = 5  # sampled within a minute
     burst_minutes: PositiveFloat = 60
+    waves_per_day: NonNegativeInt = 200
 
     @model_validator(mode="before")
     @classmethod

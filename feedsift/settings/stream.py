@@ -15,7 +15,9 @@ from pydantic import (
 from feedsift.settings.section import Detector, Section, Share
 
 TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
-TopicRole = Literal["posts", "verdicts", "flagged", "review", "labels", "control", "dead"]
+TopicRole = Literal[
+    "posts", "verdicts", "flagged", "review", "labels", "control", "dead", "digests"
+]
 PostField = Literal[
     "id",
     "text",
@@ -63,6 +65,7 @@ class Topics(Section):
     labels: TopicName | None = None
     control: TopicName | None = None
     dead: TopicName | None = None
+    digests: TopicName | None = None
     create: bool = True
     partitions: PositiveInt = 6
     retention_hours: PositiveInt = 72

@@ -27,6 +27,7 @@ from feedsift.pipeline.outputs import OUTPUTS, Chunk, Outputs, Records, Router
 from feedsift.pipeline.sampling import Sampler
 from feedsift.registry.live import LiveModel
 from feedsift.settings import Settings
+from feedsift.streams.digesting import Digesting
 from feedsift.streams.fetching import Fetched
 from feedsift.streams.intake import Fetch, Intake
 from feedsift.streams.tally import Tally
@@ -67,6 +68,7 @@ class Worker:
         self._publisher = Publisher(settings, timeout_s=None, batch_bytes=batch_bytes)
         self._tasks: set[asyncio.Task[None]] = set()
         self._tally = Tally(time.monotonic())
+        self._digesting = Digesting(settings)
         self._scoring = False
         self._waits_for: str | None = None
 
@@ -88,7 +90,8 @@ class Worker:
                 app.flow_control.resume()  # its transport would have, on joining the group
                 stack.push_async_callback(self._intake.stop)
                 await self._intake.start()
-                for job in (self._feed(fetches), self._commit(), self._report()):
+                jobs = self._feed(fetches), self._commit(), self._report(), self._digesting.run()
+                for job in jobs:
                     stack.callback(self._start(job).cancel)
                 rows_by_partition([b""], 1)  # loads its compiled code
                 tune_memory()
@@ -127,6 +130,7 @@ class Worker:
             self._scoring = False
             self._presence.tick()
             self._tally.count(outputs)
+            self._digesting.add(outputs)
             for role, records in outputs.records.items():
                 written[role].add(*records)
             del outputs  # while it is still in the CPU's cache

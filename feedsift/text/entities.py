@@ -12,7 +12,8 @@ import numpy as np
 
 from feedsift.errors import FeedsiftError
 from feedsift.text.contacts import Contact, Reading, canonical_host, read
-from feedsift.text.keys import CLUE, ROLE, SENDER, Keys, contact_keys, name_keys
+from feedsift.text.hosts import is_public_ending
+from feedsift.text.keys import CLUE, ROLE, SENDER, WELL_KNOWN, Keys, contact_keys, name_keys
 from feedsift.text.phones import number_of
 
 ANY_SOURCE = "*"
@@ -51,7 +52,7 @@ def _contact_named(name: str) -> str | None:
         return f"domain:{canonical_host(plain[1])}"
     if _SHORT_CODE.fullmatch(name):
         return f"phone:{name}"
-    if number := number_of(name):
+    if number := _number_in_text(name):
         digits, national = number
         lead = "+" if national else "0" * bool(re.match(r"\D*0", name))
         return f"phone:{lead}{digits}"
@@ -147,6 +148,14 @@ def counted_key(entity: str) -> int:
     text = _as_written(entity) if not entity.startswith("handle:") else entity[len("handle:") :]
     text = f"+{text.lstrip('+')}" if entity.startswith("phone:") else text
     return next((key for key in contact_keys([text]).keys.tolist() if key & ROLE > SENDER), 0)
+
+
+def is_shared(entity: str) -> bool:
+    """Whether many owners' posts have it: a whole familiar or shared host, or a public ending."""
+    kind, _, name = entity.partition(":")
+    if kind == "domain" and "/" not in name:
+        return is_public_ending(name) or counted_key(entity) & ROLE == WELL_KNOWN
+    return entity.startswith(f"sender:{ANY_SOURCE}:")
 
 
 def sender_keys(sources: Sequence[str | None], authors: Keys) -> Keys:

@@ -64,6 +64,10 @@ def _suffixes() -> Any:
     return PublicSuffixList()
 
 
+def is_public_ending(host: str) -> bool:
+    return bool(_suffixes().is_public(host))
+
+
 @lru_cache(maxsize=4096)
 def owner_of(host: str) -> tuple[str, int]:
     """The name under which a host's owner got it, and how many parts of a path are still needed

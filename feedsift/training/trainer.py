@@ -1,4 +1,4 @@
-"""`feedsift trainer`: with the lock, it feeds the review store and learns from labels."""
+"""`feedsift trainer`: with the lock, it feeds the review store, finds waves and learns."""
 
 import logging
 import threading
@@ -16,6 +16,7 @@ from feedsift.pipeline.step import Pipeline
 from feedsift.registry.named import LIVE, first_model
 from feedsift.registry.publishing import Registry
 from feedsift.registry.versions import State
+from feedsift.reputation.running import run_past_posts, run_waves
 from feedsift.review.corrections import Learnt
 from feedsift.review.feeder import Host, run_feeder
 from feedsift.review.pool import Pool
@@ -35,6 +36,7 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 1.0
 TURN_SECONDS = 240  # the longest that a fit, a rebuild or a wait for Kafka may take
 UPKEEP_SECONDS = 3.0  # between rankings of the pool, and checks that Redis has every version
+BESIDE_TRAINING = (run_feeder, run_waves, run_past_posts)
 
 
 class Trainer:
@@ -113,23 +115,25 @@ def run_trainer(settings: Settings, stop: threading.Event) -> None:
         Presence(settings, "trainer") as presence,
         LeaderLock(settings, "trainer") as lock,
         closing(Trainer(settings, presence)) as trainer,
-        ThreadPoolExecutor(1, "feeder") as thread,
+        ThreadPoolExecutor(len(BESIDE_TRAINING)) as threads,
     ):
         with closing(Services(settings)) as services:
             services.require_trainers_store()
         presence.tick("training", TURN_SECONDS)
         feeding = partial(presence.tick, "feeding", TURN_SECONDS)
         host = Host(lock, stop, lambda: trainer.learnt, presence.details, feeding, changed.set)
-        feeder = thread.submit(run_feeder, settings, host)
-        feeder.add_done_callback(lambda _: stop.set())
-        feeder.add_done_callback(lambda _: changed.set())
+        jobs = [threads.submit(job, settings, host) for job in BESIDE_TRAINING]
+        for job in jobs:
+            job.add_done_callback(lambda _: stop.set())
+            job.add_done_callback(lambda _: changed.set())
         try:
             _warm_up(settings)
             tune_memory()
             _train(trainer, presence, lock, stop, changed)
         finally:
             stop.set()
-        feeder.result()
+        for job in jobs:
+            job.result()
 
 
 def _warm_up(settings: Settings) -> None:

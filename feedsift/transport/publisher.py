@@ -65,7 +65,7 @@ class Publisher:
     async def _spread(self, role: TopicRole, topic: str, keys: Column, values: Column) -> None:
         """Outputs go by key, so that one consumer of a group sees all of a post's records."""
         partitions = len(await self._producer.partitions_for(topic))
-        if role in COMPACTED:  # one order, however the topic was made
+        if role in (*COMPACTED, "digests"):  # one order, however the topic was made
             await self._deliver(topic, 0, keys, values)
         elif role == "posts" and (named := _conversation_keys(values)):
             keys = [named.get(row) or key or b"" for row, key in enumerate(keys)]

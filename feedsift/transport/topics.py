@@ -11,12 +11,14 @@ from feedsift.settings.stream import Input, TopicRole
 from feedsift.transport.kafka import admin
 
 ROLES: tuple[TopicRole, ...] = get_args(TopicRole)
+NEEDED = tuple(role for role in ROLES if role != "digests")  # without those, only waves are off
 COMPACTED: tuple[TopicRole, ...] = ("labels", "control")
 BATCH_BYTES = 900_000  # a broker's default limit is 1 MiB for a whole batch
 KEY_ROOM = 4096  # of a batch, for its header and one record's key
 HOUR_MS = 3_600_000
 COMPACTION_LAG_MS = 24 * HOUR_MS  # the longest that an erased label stays in the log
 SEGMENT_MS = 6 * HOUR_MS  # records expire a segment at a time, so up to this much late
+_DIGESTS = {"retention.ms": str(24 * HOUR_MS), "segment.ms": str(HOUR_MS)}
 
 
 def inputs(settings: Settings) -> list[Input]:
@@ -59,6 +61,8 @@ def _layout(settings: Settings, role: TopicRole) -> dict[str, object]:
         configs = {"cleanup.policy": "compact", "max.compaction.lag.ms": str(COMPACTION_LAG_MS)}
         return {"num_partitions": 1, "configs": configs}
     configs = {"retention.ms": str(wanted.retention_hours * HOUR_MS), "segment.ms": str(SEGMENT_MS)}
+    if role == "digests":
+        return {"num_partitions": 1, "configs": _DIGESTS}
     if wanted.retention_bytes:
         configs["retention.bytes"] = str(wanted.retention_bytes)
     elif role == "posts":
@@ -66,7 +70,7 @@ def _layout(settings: Settings, role: TopicRole) -> dict[str, object]:
     return {"num_partitions": wanted.partitions, "configs": configs}
 
 
-def ensure_topics(settings: Settings, roles: tuple[TopicRole, ...] = ROLES) -> None:
+def ensure_topics(settings: Settings, roles: tuple[TopicRole, ...] = NEEDED) -> None:
     """Create what is missing, with the broker's replication factor. Existing topics stay."""
     with admin(settings) as kafka:
         existing = set(kafka.list_topics())

@@ -53,6 +53,7 @@ class Labelled(TypedDict):
     at: int
     campaign: str
     answer: str  # the id of the one that was given, or undone
+    entity: NotRequired[str]
 
 
 class NamedAnswer(TypedDict):
@@ -165,7 +166,7 @@ def _give(backend: Backend, body: bytes, by: str) -> bytes:
             "no post with this id is in the pool, flagged or labelled; give its text"
         )
         del posts[position]
-    outcomes = list(map(_outcome, posts.values(), backend.labels.give(list(posts.values()), by)))
+    outcomes = list(map(outcome_of, posts.values(), backend.labels.give(list(posts.values()), by)))
     return joined(in_order(outcomes, sorted(refused.items())))
 
 
@@ -188,7 +189,7 @@ def _restore_texts(backend: Backend, posts: list[dict[str, Any]]) -> None:
             post |= {name: real[name] for name in shown - {"id", "labels", "answer"}}
 
 
-def _outcome(post: Any, label: Label | FeedsiftError) -> bytes:
+def outcome_of(post: Any, label: Label | FeedsiftError) -> bytes:
     if isinstance(label, Conflict):
         return msgspec.json.encode(Conflicting(error=str(label), conflict=True))
     if isinstance(label, FeedsiftError):
@@ -203,13 +204,6 @@ def _undone_at(answer: Answer) -> int:
 
 
 def _labelled(label: Label, answer: str) -> bytes:
-    return msgspec.json.encode(
-        Labelled(
-            id=label.id,
-            labels=label.labels,
-            by=label.by,
-            at=label.at,
-            campaign=label.campaign,
-            answer=answer,
-        )
-    )
+    facts = {name: getattr(label, name) for name in ("id", "labels", "by", "at", "campaign")}
+    entity = {"entity": label.entity} if label.entity else {}
+    return msgspec.json.encode(facts | {"answer": answer} | entity)

@@ -36,6 +36,7 @@ class Campaign(Verdict):
     labels: dict[str, bool]
     last_answer: str | None
     leased_by: str | None
+    counts: NotRequired[dict[str, float] | None]  # of a wave's entity
 
 
 class GivenAnswer(TypedDict):
@@ -57,14 +58,16 @@ class StoredLabel(TypedDict):
     campaign: str
     labels: dict[str, bool]
     answers: list[GivenAnswer]
+    entity: NotRequired[str]
 
 
 def shown_label(label: Label) -> StoredLabel:
     answers = cast(list[GivenAnswer], label.answers)  # structs, which encode as those dicts
-    post = shown_post(label.post)
-    return StoredLabel(
+    post = label.as_post() if label.entity else shown_post(label.post)
+    shown = StoredLabel(
         id=label.id, post=post, campaign=label.campaign, labels=label.labels, answers=answers
     )
+    return shown | {"entity": label.entity} if label.entity else shown
 
 
 def shown_case(case: Case) -> Case:
@@ -83,6 +86,7 @@ def _campaign(item: Item, backend: Backend) -> Campaign:
     post = shown_post({**item.verdict["post"], "id": item.verdict["id"]})
     shown = _verdict(item.verdict, post) | {"post": post}
     shown.pop("why", None)
+    shown.pop("entity", None)
     if item.why:
         shown["why"] = item.why
     facts = {
@@ -98,7 +102,8 @@ def _campaign(item: Item, backend: Backend) -> Campaign:
         "last_answer": item.last_answer,
         "leased_by": item.leased_by,
     }
-    return cast(Campaign, {**shown, **facts})
+    wave = {"entity": item.entity, "counts": item.counts} if item.entity else {}
+    return cast(Campaign, {**shown, **facts, **wave})
 
 
 def _variants(texts: list[str], post: Post) -> list[str]:

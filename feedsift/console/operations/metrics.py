@@ -65,6 +65,7 @@ def _pool(pool: Stats) -> Iterator[Metric]:
     yield gauge("pool_posts", "Posts that wait for a moderator.", pool.posts)
     yield gauge("pool_campaigns", "Campaigns that wait for a moderator.", pool.campaigns)
     yield gauge("pool_oldest_seconds", "The longest wait of an unsure post.", pool.oldest_seconds)
+    yield gauge("waves", "Senders and contacts that behave like a scam, unanswered.", pool.waves)
     yield gauge("bursts", "Fast-growing campaigns that nobody has answered.", pool.bursts)
     dropped = {(reason,): count for reason, count in pool.dropped.items()}
     yield counter("pool_dropped_posts", "Left the pool unanswered.", dropped, ["reason"])

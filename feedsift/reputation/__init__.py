@@ -1,0 +1,1 @@
+"""Counts for senders and contacts, and the waves that they show."""

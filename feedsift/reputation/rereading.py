@@ -1,0 +1,74 @@
+"""Finds an entity's posts in the inputs, since digests hold only hashes and the store no passed
+posts."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from feedsift.pipeline.decode import Batch, decode
+from feedsift.pipeline.outputs import within_limit
+from feedsift.pipeline.step import Pipeline
+from feedsift.review.entities import REREAD_MS
+from feedsift.settings import Settings
+from feedsift.text.index import Mentions
+from feedsift.times import now_ms
+from feedsift.transport.broker import Broker
+from feedsift.transport.inputs import chunk_of, shapes
+from feedsift.transport.scanner import Scanner
+from feedsift.transport.topics import KEY_ROOM, batch_limit
+
+IN_FLIGHT = 10_000  # records of a partition that a worker may have scored and not yet committed
+FIRST_BLOCK, LARGEST_BLOCK = 1000, 16_000
+
+
+class Posts(NamedTuple):
+    batch: Batch
+    mentions: Mentions
+    records: Sequence[Any]
+
+
+class Rereader:
+    def __init__(self, settings: Settings, broker: Broker) -> None:
+        self._settings, self._broker, self._scanner = settings, broker, Scanner(settings)
+        self._shapes, self._record_limit = shapes(settings), 0
+
+    def close(self) -> None:
+        self._scanner.close()
+
+    def latest(self, most: int) -> Iterator[Posts]:
+        """About `most` served posts of the last hour, the newest first."""
+        served = self._scanner.committed(self._settings.group("worker"))
+        left = [
+            one._replace(end=min(one.end, served.get(one.partition, one.end) + IN_FLIGHT))
+            for one in self._scanner.stored(list(self._shapes), now_ms() - REREAD_MS)
+        ]
+        size = FIRST_BLOCK
+        while most > 0 and (left := [one for one in left if one.start < one.end]):
+            for stretch in left:
+                block = stretch._replace(start=max(stretch.start, stretch.end - size))
+                yield from map(self._posts, self._scanner.read(block))
+                most -= block.end - block.start
+            left = [one._replace(end=one.end - size) for one in left]
+            size = min(2 * size, LARGEST_BLOCK)
+
+    def send(self, posts: Posts, rows: list[int], pipeline: Pipeline, **fields: str) -> None:
+        """To the store, by `review`. Each has its post's time, as it is no new verdict."""
+        if not rows:
+            return
+        batch = posts.batch.take(rows)
+        verdicts = map(msgspec.json.decode, pipeline.run(batch, 0).encode(reasons=True, post=True))
+        times = (min(posts.records[at].timestamp, now_ms()) for at in batch.positions)
+        records = [
+            msgspec.json.encode(verdict | {"why": "wave", "at": at} | fields)
+            for verdict, at in zip(verdicts, times, strict=True)
+        ]
+        self._record_limit = self._record_limit or batch_limit(self._settings, ("review",))
+        limit = self._record_limit - KEY_ROOM
+        self._broker.publish("review", batch.keys, within_limit(records, limit))
+
+    def _posts(self, records: Sequence[Any]) -> Posts:
+        chunk = chunk_of(records)
+        batch = decode(chunk.values, chunk.place, self._shapes[chunk.topic])
+        mentions = Mentions(batch.texts, batch.column("source"), batch.column("author"))
+        return Posts(batch, mentions, records)
