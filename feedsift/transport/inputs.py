@@ -5,6 +5,7 @@ from typing import Any
 
 from aiokafka import TopicPartition
 
+from feedsift.formats import unpacker
 from feedsift.pipeline.outputs import Chunk, Router
 from feedsift.pipeline.shape import Shape
 from feedsift.settings import Settings
@@ -21,7 +22,7 @@ def shapes(settings: Settings) -> dict[str, Shape]:
             entry.fields,
             entry.source,
             entry.id_prefix,
-            None,
+            unpacker(settings, entry),
             deletes=entry in settings.inputs,
         )
         for entry in inputs(settings)
