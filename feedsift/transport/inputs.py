@@ -9,6 +9,7 @@ from feedsift.formats import unpacker
 from feedsift.pipeline.outputs import Chunk, Router
 from feedsift.pipeline.shape import Shape
 from feedsift.settings import Settings
+from feedsift.settings.stream import Input
 from feedsift.transport.scanner import Scanner
 from feedsift.transport.topics import inputs
 
@@ -17,16 +18,12 @@ RECALLED = 20_000  # records of a partition, in which a new reader looks for ear
 
 def shapes(settings: Settings) -> dict[str, Shape]:
     """By topic."""
-    return {
-        entry.topic: Shape(
-            entry.fields,
-            entry.source,
-            entry.id_prefix,
-            unpacker(settings, entry),
-            deletes=entry in settings.inputs,
-        )
-        for entry in inputs(settings)
-    }
+    return {entry.topic: shape_of(settings, entry) for entry in inputs(settings)}
+
+
+def shape_of(settings: Settings, entry: Input) -> Shape:
+    unpack, is_users = unpacker(settings, entry), entry in settings.inputs
+    return Shape(entry.fields, entry.source, entry.id_prefix, unpack, deletes=is_users)
 
 
 def chunk_of(records: Sequence[Any]) -> Chunk:
