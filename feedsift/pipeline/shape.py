@@ -112,6 +112,13 @@ def read_path(path: _Path, parsed: Sequence[Any]) -> list[Any]:
     return values
 
 
+def value_at(path: str, record: Any) -> Any:
+    """In one record of any shape, which was decoded whole."""
+    for key in _split(path):
+        record = record.get(key) if isinstance(record, dict) else None
+    return record
+
+
 def fitting(values: list[Any], kind: Any) -> list[Any]:
     """With None for each value that is not of this type."""
     if values.count(None) == len(values):
