@@ -14,6 +14,7 @@ MAX_SOURCES = 50  # posts name their own source, and each name is a series to st
 OTHER_SOURCES = "(other)"
 NO_SOURCE = "(none)"
 DETAIL = "served"
+LATEST = 20  # records, which speak for an input that has had fewer in the last minute
 
 
 class Counts(Struct):
@@ -23,6 +24,7 @@ class Counts(Struct):
     latency_sum_s: float = 0
     dead: int = 0
     unfamiliar: float = 0  # posts in text that the model hardly knows, estimated from a sample
+    inputs: dict[str, list[int]] = field(default_factory=dict)  # by topic: served, dead
 
     @classmethod
     def total(cls, several: Iterable[Self]) -> Self:
@@ -40,6 +42,7 @@ class Counts(Struct):
             self.latency_sum_s + sign * other.latency_sum_s,
             self.dead + sign * other.dead,
             self.unfamiliar + sign * other.unfamiliar,
+            _add_tables(self.inputs, other.inputs, sign),
         )
 
     def minus(self, other: Self) -> Self:
@@ -69,6 +72,7 @@ class Served(Struct):
     total: Counts = field(default_factory=Counts)
     minute: Counts = field(default_factory=Counts)
     posts_per_second: float = 0
+    latest: Counts = field(default_factory=Counts)  # `inputs` alone, for about LATEST records
 
     @classmethod
     def within(cls, details: Mapping[str, Any]) -> Self:

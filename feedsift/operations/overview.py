@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msgspec import Struct, field
 
 from feedsift.errors import FeedsiftError
-from feedsift.health.counts import DETAIL, Counts, Served
+from feedsift.health.counts import DETAIL, LATEST, Counts, Served
 from feedsift.health.lag import Lag, PartitionLag
 from feedsift.health.parts import Part
 from feedsift.health.presence import roster
@@ -115,6 +115,13 @@ class Observer:
 
 def last_minute(overview: Overview) -> Counts:
     return Counts.total(Served.within(part.details).minute for part in overview.named("worker"))
+
+
+def recent_inputs(overview: Overview) -> dict[str, list[int]]:
+    """Each input's served and dead records: the last minute's, or if those are few, the latest."""
+    minute = last_minute(overview).inputs
+    latest = Counts.total(Served.within(part.details).latest for part in overview.named("worker"))
+    return latest.inputs | {topic: row for topic, row in minute.items() if sum(row) >= LATEST}
 
 
 def throughput(parts: list[Part]) -> float:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from feedsift.health.parts import STALL_S, Part
-from feedsift.operations.overview import Overview
+from feedsift.operations.overview import Overview, recent_inputs
 from feedsift.review.pool import Stats
 
 LATE_S = 60
+STRAYS = 2  # so few dead letters say nothing of their input
 
 
 def problems(overview: Overview, needs_workers: bool = True) -> list[str]:
@@ -17,6 +18,7 @@ def problems(overview: Overview, needs_workers: bool = True) -> list[str]:
         elif needs_workers:
             found.append("no worker is serving")
     found += _lag_problems(overview)
+    found += _input_problems(overview)
     if overview.pool:
         found += _store_problems(overview.pool)
     for part in overview.parts or ():
@@ -36,6 +38,15 @@ def _lag_problems(overview: Overview) -> Iterator[str]:
         yield f"partition {worst.partition} of {worst.topic} is {seconds:,.0f} s behind"
     if expired := sum(each.expired for each in partitions):
         yield f"{_posts(expired)} lost, since Kafka's retention came before a worker did"
+
+
+def _input_problems(overview: Overview) -> Iterator[str]:
+    for topic, (served, dead) in recent_inputs(overview).items():
+        if dead > max(served, STRAYS):
+            yield (
+                f"most of {topic} goes to dead ({dead:,} of its latest {served + dead:,} records); "
+                "`feedsift check` and `feedsift dead list` say why"
+            )
 
 
 def _store_problems(pool: Stats) -> Iterator[str]:

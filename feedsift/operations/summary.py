@@ -6,7 +6,13 @@ import msgspec
 
 from feedsift.health.counts import KINDS
 from feedsift.health.parts import Part
-from feedsift.operations.overview import Overview, last_minute, plain_details, throughput
+from feedsift.operations.overview import (
+    Overview,
+    last_minute,
+    plain_details,
+    recent_inputs,
+    throughput,
+)
 
 
 def summary(overview: Overview) -> dict[str, Any]:
@@ -32,6 +38,10 @@ def summary(overview: Overview) -> dict[str, Any]:
         "sources": sorted(sources, key=lambda each: each["posts"], reverse=True),
         "pool": msgspec.to_builtins(overview.pool),
         "dead_letters": overview.dead_letters,
+        "inputs": [
+            {"topic": topic, "served": served, "dead": dead}
+            for topic, (served, dead) in recent_inputs(overview).items()
+        ],
         "parts": [_part(part) for part in overview.parts or ()],
     }
 

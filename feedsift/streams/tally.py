@@ -9,6 +9,7 @@ import numpy as np
 from feedsift.health.counts import (
     KINDS,
     LATENCY_EDGES_S,
+    LATEST,
     MAX_SOURCES,
     NO_SOURCE,
     OTHER_SOURCES,
@@ -33,11 +34,13 @@ class Tally:
     def __init__(self, now: float) -> None:
         self._counts = Counts()
         self._histograms: dict[tuple[str, ...], np.ndarray] = {}
+        self._lately: dict[str, tuple[float, float]] = {}
         self._history = deque([(now, Counts())])
         self._latest: tuple[FastModel, Sequence[str]] | None = None
 
     def count(self, outputs: Outputs) -> None:
-        self._counts.dead += len(outputs.records["dead"].values)
+        served, dead = (len(outputs.records[role].values) for role in ("verdicts", "dead"))
+        self._count_input(outputs.topic, served, dead)
         for verdicts in outputs.verdicts:
             if len(verdicts.batch):
                 self._count_sources(verdicts)
@@ -64,7 +67,19 @@ class Tally:
         then, before = next(older, self._history[0])
         rate = (total.posts - before.posts) / max(now - then, 1)
         self._history.append((now, total))
-        return Served(total, total.minus(self._history[0][1]), rate)
+        lately = {topic: list(map(round, row)) for topic, row in self._lately.items()}
+        return Served(total, total.minus(self._history[0][1]), rate, Counts(inputs=lately))
+
+    def _count_input(self, topic: str, served: int, dead: int) -> None:
+        row = self._counts.inputs.setdefault(topic, [0, 0])
+        row[0] += served
+        row[1] += dead
+        self._counts.dead += dead
+        # The new records take the place of as many earlier ones, in proportion.
+        before = self._lately.get(topic, (0, 0))
+        new = min(1, LATEST / max(served + dead, 1))
+        old = min(1, (LATEST - new * (served + dead)) / max(sum(before), 1))
+        self._lately[topic] = old * before[0] + new * served, old * before[1] + new * dead
 
     def _count_sources(self, verdicts: Verdicts) -> None:
         sources, actions = verdicts.batch.column("source"), verdicts.actions
