@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple, Self
 
@@ -17,14 +18,17 @@ from feedsift.labels.erased import Erased, read_erased
 from feedsift.operations.serving import router
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.outputs import Router
+from feedsift.pipeline.shape import Shape, value_at
 from feedsift.pipeline.step import Pipeline
 from feedsift.settings import Settings
+from feedsift.settings.stream import PostField
 from feedsift.transport.broker import Broker
 from feedsift.transport.control import Control
 from feedsift.transport.inputs import chunk_of, shapes
 from feedsift.transport.leader import LeaderLock
 from feedsift.transport.redis import RedisConnection
 from feedsift.transport.scanner import Scanner, Stretch
+from feedsift.transport.topics import inputs
 
 PATIENCE_S = 10
 START_BYTES = 400
@@ -85,7 +89,7 @@ class DeadLetters:
         self._settings = settings
         self._scanner, self._broker = Scanner(settings, PATIENCE_S), Broker(settings)
         self._control, self._redis = Control(self._broker), RedisConnection(settings)
-        self._shapes = shapes(settings)
+        self._inputs = {entry.topic: entry for entry in inputs(settings)}
         self._replayed = settings.key("dead", "replayed")
         self._turn = threading.Lock()
 
@@ -98,6 +102,11 @@ class DeadLetters:
             self._broker.close()
             self._redis.close()
 
+    @cached_property
+    def _shapes(self) -> dict[str, Shape]:
+        """Not at once: a console starts without the schema registry's URL."""
+        return shapes(self._settings)
+
     def latest(self, count: int) -> list[Letter]:
         """The newest first. Reads no more than `count` from each partition."""
         letters: list[Letter] = []
@@ -106,7 +115,8 @@ class DeadLetters:
             for stored in self._scanner.stored([self._settings.topic("dead")]):
                 tail = stored._replace(start=max(stored.start, stored.end - count))
                 for batch in self._read(tail):
-                    letters += [self._listed(*each, erased) for each in batch]
+                    pairs = zip(batch, self._legible([one for _, one, _ in batch]), strict=True)
+                    letters += [self._listed(*each, raw, erased) for each, raw in pairs]
         letters.sort(key=lambda letter: letter.at)  # stable, so one batch keeps its order
         return letters[::-1][:count]
 
@@ -141,18 +151,41 @@ class DeadLetters:
                 times: Any = redis.zmscore(self._replayed, [each.mark for each in letters])
             yield list(zip(records, letters, map(bool, times), strict=True))
 
-    def _listed(self, record: Any, letter: _Stored, replayed: bool, erased: Erased) -> Letter:
+    def _legible(self, letters: list[_Stored]) -> list[bytes]:
+        """Each one's record, as JSON where its input's format allows."""
+        records = [letter.raw for letter in letters]
+        for topic in (topic for topic, entry in self._inputs.items() if entry.format):
+            own = [at for at, letter in enumerate(letters) if letter.topic == topic]
+            found: Sequence[bytes | None] = []
+            try:
+                if own and (unpack := self._shapes[topic].unpack):
+                    found, _ = unpack([records[at] for at in own])
+            except FeedsiftError as error:  # unread, it may be a post that was erased
+                found = [f"(not shown: {error})".encode()] * len(own)
+            for at, record in zip(own, found, strict=True):
+                records[at] = record or records[at]
+        return records
+
+    def _listed(
+        self, record: Any, letter: _Stored, replayed: bool, raw: bytes, erased: Erased
+    ) -> Letter:
         place = f" {letter.partition}:{letter.offset}" if letter.offset >= 0 else ""
-        start = letter.raw[:START_BYTES].decode(errors="backslashreplace")
-        if self._mentions_erased(letter, record.timestamp, erased):
+        start = raw[:START_BYTES].decode(errors="backslashreplace")
+        if self._mentions_erased(letter.topic, raw, record.timestamp, erased):
             start = f"({ERASED})"
         name, origin = f"{record.partition}:{record.offset}", letter.topic + place
         facts = (letter.reason[:START_BYTES], start, letter.truncated, replayed)
         return Letter(name, record.timestamp, origin, *facts)
 
-    def _mentions_erased(self, letter: _Stored, at: int, erased: Erased) -> bool:
+    def _mentions_erased(self, topic: str, raw: bytes, at: int, erased: Erased) -> bool:
         with suppress(ValueError, RecursionError):
-            fields = msgspec.json.decode(letter.raw, type=dict)
+            fields = msgspec.json.decode(raw, type=dict)
+            if entry := self._inputs.get(topic):
+                names: tuple[PostField, ...] = ("id", "author", "created_at")
+                own: dict[str, Any] = {
+                    name: value_at(str(entry.fields.get(name, name)), fields) for name in names
+                }
+                return erased.covers(f"{entry.id_prefix}{own['id']}", own, at)
             post = fields["post"] if isinstance(fields.get("post"), dict) else fields
             return erased.covers(str(fields.get("id")), post, at)
         return False
