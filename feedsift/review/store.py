@@ -77,8 +77,18 @@ class Store:
             raise
         except DBAPIError as error:
             self._is_open = False
-            cause = str(error.orig).partition("\n")[0]  # the rest may quote a post
-            raise Unavailable(f"the review store, {self.location}: {cause}") from None
+            raise self._unavailable(error) from None
+
+    def ping(self) -> None:
+        """Connects, and creates no table."""
+        try:
+            self._engine.connect().close()
+        except DBAPIError as error:
+            raise self._unavailable(error) from None
+
+    def _unavailable(self, error: DBAPIError) -> Unavailable:
+        cause = str(error.orig).partition("\n")[0]  # the rest may quote a post
+        return Unavailable(f"the review store, {self.location}: {cause}")
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
