@@ -23,6 +23,7 @@ COMMANDS = (  # each is a module of this package with a Typer `app`
     "send",
     "connect",
     "tail",
+    "check",
     "status",
     "train",
     "evaluate",

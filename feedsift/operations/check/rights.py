@@ -1,0 +1,108 @@
+"""Which topics exist and what this user may do with them, by the broker's own account."""
+
+from typing import Any
+
+from kafka import KafkaAdminClient, errors
+
+from feedsift.operations.check.findings import Level, Report
+from feedsift.pipeline.outputs import OUTPUTS
+from feedsift.settings import Settings
+from feedsift.settings.stream import TopicRole
+from feedsift.transport.kafka import admin, find_cluster
+from feedsift.transport.topics import ROLES
+
+_OFFSETS = "__consumer_offsets"
+_NOT_BY_WORKERS = "workers can do without, but not all other parts"
+
+
+def check_kafka(settings: Settings, report: Report) -> set[str]:
+    """Gives the topics that can be read."""
+    given = [entry.topic for entry in settings.inputs]
+    own = {settings.topic(role): role for role in ROLES if settings.topic(role) not in given}
+    with admin(settings) as kafka:
+        # This client's request tells the broker not to create what is missing.
+        topics = {each["name"]: each for each in kafka.describe_topics([*given, *own, _OFFSETS])}
+        report.add("ok", "Kafka", find_cluster(settings).servers)
+        for name in given:
+            _check_input(topics[name], report)
+        for name, role in own.items():
+            if _is_missing(topics[name]):
+                _check_creation(settings, kafka, role, report)
+            else:
+                _check_own(topics[name], role, report)
+        if not _is_missing(topics[_OFFSETS]):  # or a question about a group would create it
+            _check_group(kafka, settings.group("worker"), report)
+    return {name for name, each in topics.items() if _may(each, "READ") and not each["error_code"]}
+
+
+def _is_missing(topic: dict[str, Any]) -> bool:
+    return errors.for_code(topic["error_code"]) is errors.UnknownTopicOrPartitionError
+
+
+def _may(described: dict[str, Any], right: str) -> bool:
+    """A broker that lists no rights gets the benefit of the doubt."""
+    if described.get("error_code") == errors.TopicAuthorizationFailedError.errno:
+        return False
+    rights = described.get("authorized_operations")
+    return not rights or right in rights
+
+
+def _partitions(topic: dict[str, Any]) -> str:
+    count = len(topic["partitions"])
+    return "1 partition" if count == 1 else f"{count} partitions"
+
+
+def _check_input(topic: dict[str, Any], report: Report) -> None:
+    if _is_missing(topic):
+        report.add("problem", topic["name"], "no such topic; check the name under [[inputs]]")
+    elif not _may(topic, "READ"):
+        report.add("problem", topic["name"], "no permission to READ this topic")
+    else:
+        report.add("ok", topic["name"], _partitions(topic))
+
+
+def _check_own(topic: dict[str, Any], role: TopicRole, report: Report) -> None:
+    lacking = [right for right in ("READ", "WRITE") if not _may(topic, right)]
+    text = f"no permission to {' or '.join(lacking)} this topic"
+    if not lacking:
+        report.add("ok", topic["name"], _partitions(topic))
+    elif (role in OUTPUTS and "WRITE" in lacking) or (role == "posts" and _blocks_reading(topic)):
+        report.add("problem", topic["name"], text)
+    else:
+        report.add("warning", topic["name"], f"{text}; {_NOT_BY_WORKERS}")
+
+
+def _blocks_reading(topic: dict[str, Any]) -> bool:
+    """A worker subscribes to `posts` if it can see it."""
+    return not topic["error_code"] and not _may(topic, "READ")
+
+
+def _check_creation(
+    settings: Settings, kafka: KafkaAdminClient, role: TopicRole, report: Report
+) -> None:
+    name, creates = settings.topic(role), settings.topics.create
+    cause = "topics.create is off"
+    if creates:
+        wanted = {name: {"num_partitions": settings.topics.partitions}}
+        [answer] = kafka.create_topics(wanted, validate_only=True, raise_errors=False)["topics"]
+        if (fault := errors.for_code(answer["error_code"])) is errors.NoError:
+            report.add("ok", name, "no such topic yet; feedsift will create it")
+            return
+        cause = f"it cannot be created: {answer.get('error_message') or fault.__name__}"
+        if issubclass(fault, errors.AuthorizationError):
+            cause = "no permission to CREATE it"
+    is_needed = role in OUTPUTS or (role == "posts" and (creates or not settings.inputs))
+    level: Level = "problem" if is_needed else "warning"
+    rest = "" if is_needed else f"; {_NOT_BY_WORKERS}"
+    report.add(level, name, f"no such topic, and {cause}{rest}")
+
+
+def _check_group(kafka: KafkaAdminClient, name: str, report: Report) -> None:
+    try:
+        group = kafka.describe_groups([name])[name]
+    except errors.GroupAuthorizationFailedError:
+        group = None
+    if group and _may(group, "READ"):
+        report.add("ok", name, f"the workers' consumer group; members: {len(group['members'])}")
+    else:
+        report.add("problem", name, "no permission to READ this consumer group")
