@@ -58,7 +58,9 @@ def _shape_of(backend: Backend, name: str) -> Shape:
 def _verdicts(
     pipeline: Pipeline, shape: Shape, body: bytes, explain: bool, budget_s: float | None
 ) -> bytes:
-    records = [b'{"text":%b}' % item if item[0] == ord('"') else item for item in split(body)]
+    records = split(body)
+    if shape is STANDARD:  # an input's paths would find no text in it, and it would pass unread
+        records = [b'{"text":%b}' % item if item[0] == ord('"') else item for item in records]
     answers: list[bytes] = []
     for start in range(0, len(records), STEP):
         batch = decode(records[start : start + STEP], partial(_position, start), shape)
