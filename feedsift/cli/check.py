@@ -36,7 +36,8 @@ def check(
     else:
         print("\n".join(map(printable, _lines(report))), flush=True)
     if problems := [one.about for one in report.findings if one.level == "problem"]:
-        sys.exit(f"feedsift: not ready; see {', '.join(dict.fromkeys(problems))}")
+        print(f"feedsift: problems with {', '.join(dict.fromkeys(problems))}", file=sys.stderr)
+        raise typer.Exit(1)
 
 
 def _lines(report: "Report") -> Iterator[str]:

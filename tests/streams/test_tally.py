@@ -1,12 +1,16 @@
 import json
 from collections import Counter
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from feedsift.health.counts import KINDS, MAX_SOURCES, NO_SOURCE, OTHER_SOURCES
+from feedsift.health.counts import DETAIL, KINDS, MAX_SOURCES, NO_SOURCE, OTHER_SOURCES
+from feedsift.health.parts import Part
 from feedsift.models.bundle import load_bundle
+from feedsift.operations.overview import Overview
+from feedsift.operations.problems import problems
 from feedsift.pipeline.outputs import Chunk, Router
 from feedsift.pipeline.sampling import Sampler
 from feedsift.pipeline.shape import STANDARD
@@ -75,3 +79,19 @@ def test_the_rate_and_the_last_minute_forget_what_is_older(route):
     served = [tally.report(now) for now in range(6, 70)][-1]
     assert (served.posts_per_second, served.minute.posts, served.total.posts) == (0, 0, 10)
     assert served.minute.latency_s(0.5) is None
+
+
+def test_an_input_is_a_problem_while_most_of_its_latest_records_go_to_dead(route):
+    tally = Tally(0)
+
+    def problem_after(now, good, bad):
+        tally.count(route([post(1)] * good + [b"broken"] * bad))
+        details = {DETAIL: msgspec.to_builtins(tally.report(now))}
+        overview = Overview(0, parts=[Part("worker", "host", 1, True, None, details, 0)])
+        return "".join(problems(overview, needs_workers=False))
+
+    assert problem_after(1, 0, 2) == ""
+    assert problem_after(2, 100, 30) == ""
+    assert "most of posts goes to dead (132 of its latest 232 records)" in problem_after(3, 0, 100)
+    assert "20 of its latest 20" in problem_after(99, 0, 0)  # a quiet minute clears nothing
+    assert problem_after(100, 10, 0) == ""

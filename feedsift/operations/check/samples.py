@@ -106,7 +106,7 @@ def _doubts(entry: Input, shape: Shape, records: list[Any], served: list[_Served
         )
     is_keyed_by_id = any(one.record.key == str(one.field("id")).encode() for one in served)
     if shape.deletes and not is_keyed_by_id and any(one.value is None for one in records):
-        yield "a tombstone deletes the post whose id is its key, but records are not keyed by id"
+        yield "a tombstone deletes the post that its key names, but records are not keyed by id"
 
 
 def _not_keyed_by_conversation(served: list[_Served]) -> int:
