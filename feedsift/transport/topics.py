@@ -27,11 +27,14 @@ def inputs(settings: Settings) -> list[Input]:
     return list({entry.topic: entry for entry in every}.values())
 
 
+def needs_posts(settings: Settings) -> bool:
+    """With inputs of their own and `create` off, users need no `posts` topic."""
+    return settings.topics.create or not settings.inputs
+
+
 def readable_inputs(settings: Settings, outputs: tuple[TopicRole, ...]) -> list[Input]:
-    """The inputs, once they and the outputs exist. With inputs of their own and `create` off,
-    users need no `posts` topic."""
-    needs_posts = settings.topics.create or not settings.inputs
-    ensure_topics(settings, (*outputs, "posts") if needs_posts else outputs)
+    """The inputs, once they and the outputs exist."""
+    ensure_topics(settings, (*outputs, "posts") if needs_posts(settings) else outputs)
     with admin(settings) as kafka:
         existing = set(kafka.list_topics())
     if missing := [entry.topic for entry in settings.inputs if entry.topic not in existing]:
