@@ -133,10 +133,14 @@ class SchemaRegistry:
     def _tls(self) -> ssl.SSLContext:
         """A registry mostly shares the brokers' authority, and takes the same certificate."""
         context, settings = ssl.create_default_context(), self._settings
-        if settings.kafka_ca_file:
-            context.load_verify_locations(settings.kafka_ca_file)
-        if settings.kafka_cert_file:
-            context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file)
+        try:
+            if settings.kafka_ca_file:
+                context.load_verify_locations(settings.kafka_ca_file)
+            if settings.kafka_cert_file:
+                context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file)
+        except OSError as error:
+            files = "kafka_ca_file, kafka_cert_file or kafka_key_file"
+            raise self._unavailable(f"cannot load {files}: {error}") from None
         return context
 
     def _unavailable(self, cause: str) -> Unavailable:

@@ -4,15 +4,14 @@ from typing import Any
 
 from kafka import KafkaAdminClient, errors
 
-from feedsift.operations.check.findings import Level, Report
+from feedsift.operations.check.findings import Report
 from feedsift.pipeline.outputs import OUTPUTS
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.kafka import admin, find_cluster
-from feedsift.transport.topics import ROLES
+from feedsift.transport.topics import ROLES, needs_posts
 
 _OFFSETS = "__consumer_offsets"
-_NOT_BY_WORKERS = "workers can do without, but not all other parts"
 
 
 def check_kafka(settings: Settings, report: Report) -> set[str]:
@@ -29,7 +28,7 @@ def check_kafka(settings: Settings, report: Report) -> set[str]:
             if _is_missing(topics[name]):
                 _check_creation(settings, kafka, role, report)
             else:
-                _check_own(topics[name], role, report)
+                _check_own(settings, topics[name], role, report)
         if not _is_missing(topics[_OFFSETS]):  # or a question about a group would create it
             _check_group(kafka, settings.group("worker"), report)
     return {name for name, each in topics.items() if _may(each, "READ") and not each["error_code"]}
@@ -61,28 +60,30 @@ def _check_input(topic: dict[str, Any], report: Report) -> None:
         report.add("ok", topic["name"], _partitions(topic))
 
 
-def _check_own(topic: dict[str, Any], role: TopicRole, report: Report) -> None:
+def _check_own(settings: Settings, topic: dict[str, Any], role: TopicRole, report: Report) -> None:
     lacking = [right for right in ("READ", "WRITE") if not _may(topic, right)]
-    text = f"no permission to {' or '.join(lacking)} this topic"
     if not lacking:
         report.add("ok", topic["name"], _partitions(topic))
-    elif (role in OUTPUTS and "WRITE" in lacking) or (role == "posts" and _blocks_reading(topic)):
-        report.add("problem", topic["name"], text)
+        return
+    is_visible = not topic["error_code"]  # a worker reads `posts` whenever it can see it
+    is_read = role == "posts" and (is_visible or needs_posts(settings))
+    stops_workers = (role in OUTPUTS and "WRITE" in lacking) or (is_read and "READ" in lacking)
+    text = f"no permission to {' or '.join(lacking)} this topic"
+    _add_fault(report, topic["name"], text, stops_workers)
+
+
+def _add_fault(report: Report, topic: str, text: str, stops_workers: bool) -> None:
+    if stops_workers:
+        report.add("problem", topic, text)
     else:
-        report.add("warning", topic["name"], f"{text}; {_NOT_BY_WORKERS}")
-
-
-def _blocks_reading(topic: dict[str, Any]) -> bool:
-    """A worker subscribes to `posts` if it can see it."""
-    return not topic["error_code"] and not _may(topic, "READ")
+        report.add("warning", topic, f"{text}; workers can do without, but not all other parts")
 
 
 def _check_creation(
     settings: Settings, kafka: KafkaAdminClient, role: TopicRole, report: Report
 ) -> None:
-    name, creates = settings.topic(role), settings.topics.create
-    cause = "topics.create is off"
-    if creates:
+    name, cause = settings.topic(role), "topics.create is off"
+    if settings.topics.create:
         wanted = {name: {"num_partitions": settings.topics.partitions}}
         [answer] = kafka.create_topics(wanted, validate_only=True, raise_errors=False)["topics"]
         if (fault := errors.for_code(answer["error_code"])) is errors.NoError:
@@ -91,10 +92,8 @@ def _check_creation(
         cause = f"it cannot be created: {answer.get('error_message') or fault.__name__}"
         if issubclass(fault, errors.AuthorizationError):
             cause = "no permission to CREATE it"
-    is_needed = role in OUTPUTS or (role == "posts" and (creates or not settings.inputs))
-    level: Level = "problem" if is_needed else "warning"
-    rest = "" if is_needed else f"; {_NOT_BY_WORKERS}"
-    report.add(level, name, f"no such topic, and {cause}{rest}")
+    stops_workers = role in OUTPUTS or (role == "posts" and needs_posts(settings))
+    _add_fault(report, name, f"no such topic, and {cause}", stops_workers)
 
 
 def _check_group(kafka: KafkaAdminClient, name: str, report: Report) -> None:
@@ -102,7 +101,9 @@ def _check_group(kafka: KafkaAdminClient, name: str, report: Report) -> None:
         group = kafka.describe_groups([name])[name]
     except errors.GroupAuthorizationFailedError:
         group = None
-    if group and _may(group, "READ"):
+    if not (group and _may(group, "READ")):
+        report.add("problem", name, "no permission to READ this consumer group")
+    elif group.get("authorized_operations"):
         report.add("ok", name, f"the workers' consumer group; members: {len(group['members'])}")
     else:
-        report.add("problem", name, "no permission to READ this consumer group")
+        report.add("ok", name, "no such consumer group yet, so the right to READ it is untried")
