@@ -31,9 +31,10 @@ def test_a_worker_waits_for_the_registry_and_blames_only_bad_records(
 ):
     own, topic = avro_input
     scam = {"ad_id": 1, "title": "Notice", "description": SCAM, "seller": None}
-    write, registry.fault = avro_writer(registry.client), 401
+    write = avro_writer(registry.client)
     pairs = [(b"1", write(scam)), (b"2", write({"ad_id": 2, "title": CHAT})), (b"1", None)]
     send_keyed(own, topic, pairs)
+    registry.fault = 401
     worker = spawn("worker", env=environment_for(own), stderr=subprocess.PIPE, text=True)
     with closing(Observer(own)) as observer:
 
