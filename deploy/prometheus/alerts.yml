@@ -93,6 +93,13 @@ groups:
         annotations:
           summary: The trainer cannot fill the review store; `feedsift status` says why.
 
+      - alert: FeedsiftWave
+        expr: max(feedsift_waves) > 0
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: A sender or a contact that behaves like a scam waits at the top of the pool.
+
       - alert: FeedsiftBurst
         expr: max(feedsift_bursts) > 0
         for: 1m

@@ -155,6 +155,20 @@ tests:
             exp_annotations:
               summary: "Records went to the dead topic; see `feedsift dead list`."
 
+  - name: a wave
+    interval: 1m
+    input_series:
+      - series: feedsift_waves
+        values: 0 0 1x3
+    alert_rule_test:
+      - { alertname: FeedsiftWave, eval_time: 1m, exp_alerts: [] }
+      - alertname: FeedsiftWave
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: { severity: "warning" }
+            exp_annotations:
+              summary: "A sender or a contact that behaves like a scam waits at the top of the pool."
+
   - name: a burst
     interval: 1m
     input_series:

@@ -1,6 +1,7 @@
 """`feedsift lookup`"""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +11,7 @@ from feedsift.cli.terminal import printable
 from feedsift.errors import FeedsiftError
 
 if TYPE_CHECKING:
+    from feedsift.review.entity_answers import Profile
     from feedsift.review.lookup import Case
 
 app = typer.Typer(add_completion=False)
@@ -26,20 +28,43 @@ def lookup(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:
     """Show posts with each verdict and answer that they have had, as for an appeal."""
+    from feedsift.review.answering import Labels
+    from feedsift.review.entity_answers import EntityAnswers
     from feedsift.review.lookup import Lookup
     from feedsift.settings import load_settings
 
     settings = load_settings()
     with Lookup(settings) as store:
         cases = store.of_author(query) if export else store.cases(query, limit)
-    if export or as_json:
-        return print_json(cases)
-    if not cases:
+        if export or as_json:
+            return print_json(cases)
+        blocks = list(map(_lines, cases))
+        with suppress(FeedsiftError):  # the query names no entity
+            profile = EntityAnswers(Labels(store.services)).profile(query)
+            if profile.counts or profile.answers:
+                blocks.insert(0, _entity_lines(profile))
+    if not blocks:
         raise FeedsiftError(
             f"no post for {query}; the store has those that were flagged, reviewed or reported in "
             f"the last {settings.learning.keep_hours:g} hours, and labelled ones"
         )
-    return print("\n\n".join("\n".join(map(printable, _lines(case))) for case in cases))
+    return print("\n\n".join("\n".join(map(printable, lines)) for lines in blocks))
+
+
+def _entity_lines(profile: "Profile") -> Iterator[str]:
+    state = "a wave that waits for an answer" if profile.wave else "no answer stands"
+    if profile.expires_at:
+        state = f"{_said(profile.labels)} until {local_time(profile.expires_at)}"
+    yield f"{profile.entity}: {state}"
+    if counts := profile.counts:
+        yield (
+            f"  {counts.posts_10m:,} posts in ten minutes, {counts.posts_24h:,} in a day, mean "
+            f"score {counts.mean_score}; first seen {local_time(counts.first_at)}"
+        )
+
+
+def _said(labels: dict[str, bool]) -> str:
+    return " ".join(f"{name}={'yes' if yes else 'no'}" for name, yes in labels.items())
 
 
 def _lines(case: "Case") -> Iterator[str]:
@@ -59,7 +84,7 @@ def _lines(case: "Case") -> Iterator[str]:
         )
         events.append((verdict["at"], f"{what}: {', '.join(reasons)}".removesuffix(": ")))
     for answer in case.answers:
-        said = " ".join(f"{name}={'yes' if yes else 'no'}" for name, yes in answer.labels.items())
+        said = _said(answer.labels)
         where = "" if answer.post == case.id else f", on {answer.post}"
         note = f": {answer.note}" if answer.note else ""
         events.append(

@@ -111,6 +111,9 @@ def _figures(found: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
     if found["flag_rate"] is not None:
         yield "Last minute", f"{found['flag_rate']:.2%} flagged, {found['review_rate']:.2%} review"
         yield "Unfamiliar", f"{found['unfamiliar_rate']:.0%} is in text that the model hardly knows"
+    if state := found["waves"]:
+        waiting = found["pool"] and found["pool"]["waves"]
+        yield "Waves", f"{state}; {waiting:,} unanswered" if waiting else state
     if pool := found["pool"]:
         size = f"{pool['posts']:,} posts in {pool['campaigns']:,} campaigns"
         yield "Pool", f"{size}; the oldest has waited {pool['oldest_seconds']:,.0f} s"

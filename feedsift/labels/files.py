@@ -10,6 +10,7 @@ from feedsift.labels.records import Answer, Label
 from feedsift.labels.submissions import PROVENANCE
 
 _POST_FIELDS = ("id", "text", "context", "source", "author", "created_at", "revision")
+_LATER_FIELDS = ("recipient", "conversation")  # last, for programs that count columns
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -27,7 +28,7 @@ def exported(label: Label) -> dict[str, Any]:
 
 
 def header(detectors: Sequence[str]) -> list[str]:
-    return [*_POST_FIELDS, *(f"labels.{name}" for name in detectors), *PROVENANCE]
+    return [*_POST_FIELDS, *(f"labels.{name}" for name in detectors), *PROVENANCE, *_LATER_FIELDS]
 
 
 def cells(label: Label, detectors: Sequence[str]) -> list[Any]:
@@ -35,5 +36,5 @@ def cells(label: Label, detectors: Sequence[str]) -> list[Any]:
     return [
         *map(row.get, _POST_FIELDS),
         *map(label.labels.get, detectors),
-        *map(row.get, PROVENANCE),
+        *map(row.get, (*PROVENANCE, *_LATER_FIELDS)),
     ]

@@ -13,6 +13,7 @@ from feedsift.health.parts import Part
 from feedsift.health.presence import roster
 from feedsift.registry.publishing import read_pointer
 from feedsift.registry.versions import EARLIER_STARTERS
+from feedsift.review.entities import WAVES_DETAIL
 from feedsift.review.pool import Pool, Stats
 from feedsift.settings import Settings
 from feedsift.transport.scanner import Scanner
@@ -46,6 +47,12 @@ class Overview(Struct):
         if self.partitions is None:
             return None
         return max((each.seconds for each in self.partitions), default=0)
+
+    @property
+    def waves(self) -> str | None:
+        """Whether they are looked for, as the trainer says: "on", or why not."""
+        states = (part.details.get(WAVES_DETAIL) for part in self.named("trainer"))
+        return next(filter(None, states), None)
 
     def named(self, name: str) -> list[Part]:
         return [part for part in self.parts or () if part.part == name]

@@ -37,6 +37,7 @@ def summary(overview: Overview) -> dict[str, Any]:
         "unfamiliar_rate": round(minute.unfamiliar / minute.posts, 3) if minute.posts else None,
         "sources": sorted(sources, key=lambda each: each["posts"], reverse=True),
         "pool": msgspec.to_builtins(overview.pool),
+        "waves": overview.waves,
         "dead_letters": overview.dead_letters,
         "inputs": [
             {"topic": topic, "served": served, "dead": dead}

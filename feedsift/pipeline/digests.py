@@ -21,6 +21,7 @@ TOP_SCORE = 255
 # `other` is a contact's sender, or a sender's recipient; 0 if the post names none.
 SIGHTING = np.dtype([("entity", "<i8"), ("post", "<u4"), ("other", "<u4"), ("score", "u1")])
 Sightings = NDArray[Any]
+NO_SIGHTINGS = np.frombuffer(b"", SIGHTING)
 _HEADER = struct.Struct("<Bqq")
 
 
@@ -28,6 +29,9 @@ class Digest(NamedTuple):
     at: int
     posts: int
     sightings: Sightings
+
+    def encode(self) -> bytes:
+        return _HEADER.pack(FORMAT, self.at, self.posts) + self.sightings.tobytes()
 
 
 def concealed(prefix: str, keys: Keys) -> Keys:
@@ -51,11 +55,10 @@ class Digests:
             self._parts.append(self._sightings(verdicts))
 
     def take(self, at: int) -> Iterator[bytes]:
-        sightings = np.concatenate([np.empty(0, SIGHTING), *self._parts])
+        sightings = np.concatenate([NO_SIGHTINGS, *self._parts])
         posts, self._parts, self._posts = self._posts, [], 0
         for start in range(0, len(sightings) or posts > 0, self._most):
-            header = _HEADER.pack(FORMAT, at, 0 if start else posts)
-            yield header + sightings[start : start + self._most].tobytes()
+            yield Digest(at, 0 if start else posts, sightings[start : start + self._most]).encode()
 
     def _sightings(self, verdicts: Verdicts) -> Sightings:
         batch, contacts = verdicts.batch, verdicts.mentions.keys

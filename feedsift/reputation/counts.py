@@ -58,7 +58,8 @@ class Counts:
 
     def add(self, digest: Digest) -> list[int]:
         """Gives the keys of the entities that have just become waves."""
-        self._at, self._first_at = max(self._at, digest.at), self._first_at or digest.at
+        self._at = max(self._at, digest.at)
+        self._first_at = min(self._first_at or digest.at, digest.at)
         if not self.is_warm and (
             self._clock >= WARM_UP_POSTS or self._at - self._first_at >= WARM_UP_MS
         ):

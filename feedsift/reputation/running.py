@@ -9,6 +9,7 @@ from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.reputation.past_posts import PastPosts
 from feedsift.reputation.rereading import Rereader
 from feedsift.reputation.waves import Waves
+from feedsift.review.entities import WAVES_DETAIL
 from feedsift.review.feeder import Host
 from feedsift.review.services import Services
 from feedsift.settings import Settings
@@ -16,7 +17,6 @@ from feedsift.settings import Settings
 log = logging.getLogger(__name__)
 
 POLL_S, RETRY_S = 0.5, 5
-WAVES_DETAIL = "waves"  # in a trainer's presence
 Job = TypeVar("Job", Waves, PastPosts)
 
 

@@ -22,6 +22,7 @@ from feedsift.times import now_ms
 
 REREAD_MS = 3_600_000  # how far back the inputs are searched for an entity's posts
 WAVE_MS = 86_400_000  # how long a wave stays open
+WAVES_DETAIL = "waves"  # in a trainer's presence
 
 
 def has_answer(key: Any, keep_ms: int) -> ColumnElement[bool]:

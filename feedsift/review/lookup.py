@@ -29,7 +29,7 @@ _CONTACT_KINDS = ("domain", "phone", "handle", "wallet", "email")
 
 
 class CaseAnswer(Struct, omit_defaults=True):
-    """`post` is the id of the post on which it was given."""
+    """`post` is the id of the post on which it was given, or the name of the entity."""
 
     id: str
     post: str
@@ -149,15 +149,21 @@ def _cases(db: Connection, stored: list[StoredPost], labelled: list[Label]) -> I
     """A label outlasts its post in the store, and an import never had one."""
     histories = {post.id: (post.campaign, post.history) for post in stored if post.history}
     own_labels = labels_by_id(db, histories) | {label.id: label for label in labelled}
+    labelled = [label for label in labelled if not label.entity]
+    entities = {post.id: post.place.entity for post in stored if post.place.entity}
     for label in labelled:
         histories.setdefault(label.id, (0, History([verdict_of(label)])))
-    campaigns = labels_by_campaign(db, {campaign for campaign, _ in histories.values()}, None)
+    keys = {campaign for campaign, _ in histories.values()}.union(entities.values())
+    campaigns = labels_by_campaign(db, keys, None)
     for name, (campaign, history) in histories.items():
         own = [own_labels[name]] if name in own_labels else []
         related = own + [label for label in campaigns.get(campaign, ()) if label.id != name]
         answers = [
             CaseAnswer(post=label.id, **asdict(answer))
-            for label in related
+            for label in [
+                *related,
+                *(campaigns.get(entities[name], ()) if name in entities else ()),
+            ]
             for answer in label.answers
             if label.id == name or answer.scope == "campaign"
         ]

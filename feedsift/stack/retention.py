@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from feedsift.settings import Settings
-from feedsift.transport.topics import COMPACTED, HOUR_MS, ROLES
+from feedsift.transport.topics import COMPACTED, HOUR_MS, NEEDED
 
 MIB = 2**20
 GIB = 2**30
@@ -22,8 +22,9 @@ def disk_budget(settings: Settings, folder: Path) -> int:
 
 
 def topic_share(settings: Settings, folder: Path) -> int:
-    """The topics that expire share the budget evenly."""
-    share = disk_budget(settings, folder) // (len(ROLES) - len(COMPACTED) + len(settings.inputs))
+    """The topics that expire share the budget evenly; `digests` has one partition's part."""
+    topics = len(NEEDED) - len(COMPACTED) + len(settings.inputs) + 1 / settings.topics.partitions
+    share = int(disk_budget(settings, folder) / topics)
     return max(share, 2 * SMALLEST_SEGMENT * settings.topics.partitions)
 
 

@@ -14,7 +14,7 @@ from feedsift.errors import FeedsiftError
 from feedsift.text.contacts import Contact, Reading, canonical_host, read
 from feedsift.text.hosts import is_public_ending
 from feedsift.text.keys import CLUE, ROLE, SENDER, WELL_KNOWN, Keys, contact_keys, name_keys
-from feedsift.text.phones import number_of
+from feedsift.text.phones import number_of, with_country
 
 ANY_SOURCE = "*"
 LONGEST_ENTITY = 512
@@ -182,4 +182,5 @@ def _number_in_text(written: str) -> tuple[str, str] | None:
 
 def _number_names(kind: str, number: tuple[str, str]) -> list[str]:
     digits, national = number
-    return [f"{kind}:{digits}", f"{kind}:~{digits}", *([f"{kind}:{national}"] if national else ())]
+    others = (national, *with_country(*number)) if national else ()
+    return [f"{kind}:{one}" for one in dict.fromkeys((digits, f"~{digits}", *others))]

@@ -75,3 +75,10 @@ def number_of(author: str) -> tuple[str, str] | None:
     country = _COUNTRY.match(digits) if found[1] else None
     national = digits[country.end() :].lstrip("0") if country else ""
     return (digits, national) if could_be_called(digits) else None
+
+
+def with_country(digits: str, national: str) -> tuple[str, str]:
+    """Without and with the zero that people often leave after the country's code."""
+    country = _COUNTRY.match(digits)
+    code = country[0] if country else ""
+    return code + national, f"{code}0{national}"

@@ -19,7 +19,7 @@ def open_desk(request, monkeypatch):
     monkeypatch.setattr(feeder, "UPKEEP_S", 0)
     postgres = request.getfixturevalue("postgres") if request.param == "postgresql" else None
 
-    def open_one(settings=None, policy=None, sampling=NO_SAMPLE, **limits):
+    def open_one(settings=None, policy=None, sampling=NO_SAMPLE, kind=Desk, **limits):
         settings = settings or request.getfixturevalue("settings")
         changes = {
             "learning": Learning(**limits),
@@ -27,7 +27,7 @@ def open_desk(request, monkeypatch):
             "sampling": sampling,
             "database": postgres and SecretStr(postgres.url),
         }
-        desk = Desk(settings.model_copy(update=changes), postgres)
+        desk = kind(settings.model_copy(update=changes), postgres)
         request.node.addfinalizer(desk.close)
         return desk
 

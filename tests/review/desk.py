@@ -54,9 +54,11 @@ class Desk:
         time.sleep(0.002)  # times are whole milliseconds
         serving = Pipeline(self.model.bundle, self.model.policy, self.watch.table)
         chunk = Chunk("posts", 0, [json.dumps(post).encode() for post in posts], int)
-        for role, records in self._router.route(serving, chunk, Shape()).records.items():
+        outputs = self._router.route(serving, chunk, Shape())
+        for role, records in outputs.records.items():
             self.services.broker.publish(role, *records)
         time.sleep(0.002)
+        return chunk, outputs
 
     @staticmethod
     def verdict(post_id, text, action="review", why="unsure", author=None, **fields):

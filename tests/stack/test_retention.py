@@ -14,7 +14,7 @@ def test_full_partitions_together_stay_within_the_budget(gigabytes, partitions):
     settings = Settings(stack={"kafka_disk_gb": gigabytes}, topics={"partitions": partitions})
     limits = retention(settings, Path())
     fullest = limits["log.retention.bytes"] + limits["log.segment.bytes"]
-    assert 0.99 * gigabytes * GIB <= 5 * partitions * fullest <= gigabytes * GIB
+    assert 0.99 * gigabytes * GIB <= (5 * partitions + 1) * fullest <= gigabytes * GIB
 
 
 def test_the_default_budget_does_not_shrink_as_the_broker_fills_it(tmp_path, monkeypatch):

@@ -9,7 +9,11 @@ const noun = (detector) => (Object.hasOwn(NOUNS, detector) ? NOUNS[detector] : p
 const plain = (detector) => detector.replaceAll("_", " ");
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
-export const question = (detector) => `Is this ${noun(detector)}?`;
+export function question(detector, entity) {
+  if (!entity) return `Is this ${noun(detector)}?`;
+  const whose = entity.startsWith("sender:") ? "from this sender" : "with this contact";
+  return `Is every post ${whose} ${noun(detector)}?`;
+}
 
 /** "Scam", or "Not a scam". */
 export const wording = (detector, value) =>
@@ -23,16 +27,20 @@ export function labelBadges(labels) {
 }
 
 /** An answer to an item as it was shown. The text goes along: a label is about what was seen. */
-export function answerTo({ post, last_answer: seen = null }, labels) {
+export function answerTo({ post, entity, last_answer: seen = null }, labels) {
   const { id, text, context, revision } = post;
-  return { id, text, context, revision, labels, answer: { id: randomId(), seen } };
+  const subject = entity ? { entity } : { id, text, context, revision };
+  return { ...subject, labels, answer: { id: randomId(), seen } };
 }
 
 /** Resolves to those of these answers that the server refused. */
-export const give = (answers) => send("v1/labels", answers, answers[0].text);
+export function give(answers) {
+  const { entity, text } = answers[0];
+  return send(entity ? "v1/entities/answers" : "v1/labels", answers, entity ?? text);
+}
 
 /** Resolves to whether the answer is undone. */
-export async function undo({ id, text, answer }) {
+export async function undo({ entity, id = entity, text = entity, answer }) {
   const refused = await send("v1/labels/undo", [{ id, answer: answer.id }], text);
   return !refused.length;
 }

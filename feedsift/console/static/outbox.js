@@ -74,9 +74,9 @@ async function attempt(entry) {
 /** One entry for each reason, since a conflict is not tried again and its neighbours may be. */
 function keepRefusals({ key, path, items, about }, results) {
   const reasons = new Map(results.filter((one) => one.error).map((one) => [one.error, one]));
-  for (const { error, conflict } of reasons.values()) {
+  for (const { error, conflict, confirm } of reasons.values()) {
     const own = items.filter((_, index) => results[index].error === error);
-    const facts = { items: own, about: own[0].text ?? about, refusal: error, conflict };
+    const facts = { items: own, about: own[0].text ?? about, refusal: error, conflict, confirm };
     const entry = { format: 1, key: `${key}-${counter++}`, path, ...facts };
     entries.push(entry);
     store(entry);
@@ -122,6 +122,7 @@ function draw() {
 
 function refused(entry) {
   function retry() {
+    if (entry.confirm) entry.items = entry.items.map((item) => ({ ...item, confirm: true }));
     entry.refusal = null;
     sendAll();
   }
@@ -129,6 +130,7 @@ function refused(entry) {
     remove(entry);
     draw();
   }
+  const again = entry.confirm ? "Block anyway" : "Try again";
   const words = [
     h("strong", "Not saved: "),
     entry.refusal.replace(/^conflict: /, ""),
@@ -138,7 +140,7 @@ function refused(entry) {
   return h(
     "div.banner.bad.row",
     h("div.grow", words),
-    !entry.conflict && h("button.small", { onclick: retry }, "Try again"),
+    !entry.conflict && h("button.small", { onclick: retry }, again),
     h("button.small", { onclick: discard }, "Discard"),
   );
 }

@@ -1,1 +1,1 @@
-"""The sample feed of `feedsift demo`, and the stand-in moderator who labels a missed campaign."""
+"""The sample feed of `feedsift demo`, and the stand-in moderator who answers what it misses."""

@@ -14,6 +14,7 @@ SAMPLES = Path(__file__).with_name("samples.toml")
 SOURCE = "demo"
 SCAM_EVERY = 8
 CAMPAIGN_EVERY = 4
+RING_NAME = "photo-share"
 
 
 class SampleFeed:
@@ -25,9 +26,11 @@ class SampleFeed:
         self._scams = _shuffled_forever(samples["scams"])
         self._run = secrets.token_hex(3)  # keeps ids apart from an earlier demo's
         self._numbers = count(1)
+        self.ring_domain = f"{RING_NAME}-{self._run}.top"  # new, as a ring's is
 
-    def next_post(self, campaign: str | None = None) -> tuple[Post, str]:
-        """A post and the template that it came from, which now and then is `campaign`."""
+    def next_post(self, campaign: str | None = None, ring: bool = False) -> tuple[Post, str]:
+        """A post and the template that it came from, which now and then is `campaign`. With
+        `ring`, every other post is ordinary chat with a link to the ring's domain."""
         number = next(self._numbers)
         if number % SCAM_EVERY == 3:
             template = next(self._scams)
@@ -35,6 +38,8 @@ class SampleFeed:
             template = campaign
         else:
             template = next(self._ordinary)
+        if ring and number % 2 == 0:
+            template += f" {self.ring_domain}/{number}"
         values = {slot: random.choice(choices) for slot, choices in self._slots.items()}
         post = Post(
             id=f"{SOURCE}-{self._run}-{number}",

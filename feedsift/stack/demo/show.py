@@ -10,12 +10,20 @@ import msgspec
 from kafka import KafkaConsumer, TopicPartition
 
 from feedsift.errors import FeedsiftError, Unavailable
+from feedsift.pipeline.digests import NO_SIGHTINGS, Digest
+from feedsift.reputation.counts import WARM_UP_MS
 from feedsift.review.answering import Labels
+from feedsift.review.entity_answers import EntityAnswers
+from feedsift.review.items import Item
+from feedsift.review.pool import Pool
 from feedsift.schema import LabelledPost, Post, Verdict
 from feedsift.settings import Settings
 from feedsift.stack.demo import stand_in
 from feedsift.stack.demo.feed import SampleFeed
+from feedsift.stack.demo.ring import Ring
+from feedsift.times import now_ms
 from feedsift.transport.kafka import consumer, producer
+from feedsift.transport.topics import ensure_topics
 
 POSTS_PER_S = 4  # slow enough to read along
 MOST_AWAITED = 1000
@@ -34,12 +42,14 @@ class Show:
         self._audience = audience
         self._feed = SampleFeed()
         self._stand_in = stand_in.StandIn(self._feed.campaigns, self._label, audience.hear)
+        self._ring = Ring(self._find_wave, self._block, audience.hear)
         self._awaited: OrderedDict[str, tuple[Post, str]] = OrderedDict()
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
             try:
                 self._undo_labels()  # those of a demo that was killed, so that this one is alike
+                self._skip_warm_up()
                 self._play(stop)
             except Unavailable as error:
                 self._audience.hear(f"The feed pauses: {error}")
@@ -51,7 +61,11 @@ class Show:
         with consumer(self._settings) as reader, producer(self._settings) as writer:
             self._follow_outputs(reader)
             while not stop.is_set():
-                post, template = self._feed.next_post(self._stand_in.campaign)
+                if self._stand_in.is_done:
+                    self._ring.begin()
+                post, template = self._feed.next_post(
+                    self._stand_in.campaign, self._ring.is_posting
+                )
                 self._awaited[str(post["id"])] = post, template
                 if len(self._awaited) > MOST_AWAITED:
                     self._awaited.popitem(last=False)
@@ -79,15 +93,35 @@ class Show:
                     self._present(record)
 
     def _present(self, record: Any) -> None:
-        sent_id = (record.key or b"").decode(errors="replace")
-        if sent_id not in self._awaited:
-            return
         verdict: Verdict = msgspec.json.decode(record.value)
+        if verdict["id"] not in self._awaited:
+            self._ring.correct(verdict)
+            return
         if verdict["action"] == "flag" and "reasons" not in verdict:
             return  # its copy on `flagged` has the reasons
-        post, template = self._awaited.pop(sent_id)
-        self._audience.see(post, verdict, in_campaign=template in self._feed.campaigns)
-        self._stand_in.observe(post, template, verdict)
+        post, template = self._awaited.pop(verdict["id"])
+        in_ring = self._feed.ring_domain in template
+        self._audience.see(post, verdict, in_campaign=in_ring or template in self._feed.campaigns)
+        if in_ring:
+            self._ring.observe(verdict)
+        else:
+            self._stand_in.observe(post, template, verdict)
+
+    def _skip_warm_up(self) -> None:
+        """An empty digest from ten minutes ago, so that nobody waits that long for a wave."""
+        ensure_topics(self._settings, ("digests",))
+        with Pool(self._settings) as pool:
+            early = Digest(now_ms() - WARM_UP_MS, 0, NO_SIGHTINGS)
+            pool.services.broker.publish("digests", [b""], [early.encode()])
+
+    def _find_wave(self) -> Item | None:
+        entity = f"domain:{self._feed.ring_domain}"
+        with Pool(self._settings) as pool:
+            return next((item for item in pool.peek(1) if item.entity == entity), None)
+
+    def _block(self, entity: str) -> None:
+        with Labels(self._settings) as labels:
+            EntityAnswers(labels).give(entity, {"scam": True}, stand_in.NAME)
 
     def _label(self, post: LabelledPost) -> None:
         with Labels(self._settings) as labels:

@@ -29,6 +29,10 @@ class StandIn:
         self._first_label_at = 0.0
         self._has_seen_answer = False
 
+    @property
+    def is_done(self) -> bool:
+        return self._seen >= WARM_UP_POSTS and self.campaign is None
+
     def observe(self, post: Post, template: str, verdict: Verdict) -> None:
         self._seen += 1
         if self._seen == WARM_UP_POSTS:
@@ -75,5 +79,5 @@ class StandIn:
                 f"by the retrained model {verdict['model']}."
             )
         if self._caught == CATCHES_SHOWN:
-            self._say("The campaign ends. The script's labels are undone when the demo stops.")
+            self._say("The campaign ends.")
             self.campaign = None

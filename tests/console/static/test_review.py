@@ -150,3 +150,30 @@ def test_an_undo_that_waited_behind_a_conflict_undoes_nothing(console, page):
     expect(page.get_by_text("ben has since answered")).to_be_visible()
     assert page.evaluate("Object.keys(localStorage).filter(key => /unsaved/.test(key)).length") == 1
     assert answers(console) == {TEXTS[0]: {"scam": False}}
+
+
+def test_a_wave_is_answered_for_its_entity_and_one_that_many_use_asks_first(
+    console, open_page, eventually
+):
+    posts = {}
+    for domain in ("youtube.com", "prize-desk.top"):
+        texts = [f"{text} {domain}" for text in TEXTS[1:3]]
+        posts[domain] = console.stock(texts, why="wave", entity=f"domain:{domain}", action="pass")
+
+    def flagged():
+        return {name for name, action in console.corrections().items() if action == "flag"}
+
+    page = open_page("review", "moderator", "ana")
+    expect(page.get_by_role("article").get_by_role("heading", level=2)).to_have_text(
+        "domain:prize-desk.top"
+    )
+    expect(
+        page.get_by_role("group", name="Is every post with this contact a scam?")
+    ).to_be_visible()
+    page.keyboard.type("yy")
+    expect(page.get_by_text("is used by many")).to_be_visible()
+    eventually(lambda: flagged() == {*posts["prize-desk.top"]})
+    page.keyboard.type("u")
+    eventually(lambda: not flagged())
+    page.get_by_role("button", name="Block anyway").click()
+    eventually(lambda: flagged() == {*posts["youtube.com"]})

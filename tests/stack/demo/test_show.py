@@ -17,10 +17,10 @@ class Audience:
         self.news.append(news)
 
 
-def test_a_campaign_is_missed_then_labelled_then_caught_and_no_label_stays(
+def test_a_campaign_is_learnt_and_a_wave_is_stopped_and_no_label_stays(
     settings, spawn, eventually, monkeypatch
 ):
-    monkeypatch.setattr(show, "POSTS_PER_S", 10)
+    monkeypatch.setattr(show, "POSTS_PER_S", 15)
     spawn("worker")
     spawn("trainer")
     eventually(lambda: sum(part.ready for part in roster(settings)) == 2)
@@ -28,11 +28,12 @@ def test_a_campaign_is_missed_then_labelled_then_caught_and_no_label_stays(
     with ThreadPoolExecutor(1) as thread:
         playing = thread.submit(show.Show(settings, audience).run, stop)
         try:
-            eventually(lambda: playing.done() or "Caught" in " ".join(audience.news))
+            eventually(lambda: playing.done() or "All of those" in " ".join(audience.news))
         finally:
             stop.set()
     playing.result()
 
+    assert "Caught" in " ".join(audience.news)
     assert {"flag", "pass"} <= set(audience.campaign)
     assert 0 < audience.others.count("flag") < len(audience.others) / 4
     with Labels(settings) as labels:

@@ -70,6 +70,12 @@ function storeTiles(pool) {
   ];
 }
 
+function spreading({ pool, waves: state }) {
+  const count = pool && pool.waves + pool.bursts;
+  const note = !state || state === "on" ? "unanswered" : `unanswered; waves are ${state}`;
+  return tile("Waves and bursts", shown(count, number), note, count > 0 && "warn");
+}
+
 function tiles(found) {
   const { lag, lag_seconds, latency_seconds: latency, pool, workers } = found;
   const waited = lag ? `posts; the oldest ${brief(lag_seconds)}` : "posts";
@@ -85,7 +91,7 @@ function tiles(found) {
     tile("Flagged", shown(found.flag_rate, share), "of the last minute"),
     tile("Sent to review", shown(found.review_rate, share), "of the last minute"),
     tile("Pool", shown(pool?.posts, number), `posts${oldest}`),
-    tile("Bursts", shown(pool?.bursts, number), "unanswered", pool?.bursts > 0 && "warn"),
+    spreading(found),
     storeTiles(pool),
     tile("Dead letters", shown(found.dead_letters, number), h("a", { href: "#/dead" }, "See why")),
   );

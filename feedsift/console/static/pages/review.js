@@ -14,7 +14,7 @@ import { itemView } from "./review/item.js";
 import { Queue } from "./review/queue.js";
 
 const POLL_MS = 1000;
-const IDLE_MS = 5 * 60_000; // then the items go back, so that nobody's break holds up a burst
+const IDLE_MS = 5 * 60_000; // then the items go back, so that nobody's break holds up a wave
 const SURPRISE_MS = 700; // a key this soon after an item was taken away was meant for it
 
 export default function review(root, { signal }) {

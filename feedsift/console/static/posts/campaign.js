@@ -1,7 +1,7 @@
 // What is known of a campaign's other posts.
 
 import { h } from "../dom.js";
-import { ago, number, plural } from "../format.js";
+import { ago, number, percent, plural } from "../format.js";
 import { postName, postText } from "./text.js";
 
 const MOST_NAMES = 6;
@@ -21,10 +21,27 @@ export function origin({ post, last_at }) {
 export function campaignFacts(item) {
   const size = [h("strong", plural(item.count, "post")), item.count > 1 && since(item.first_at)];
   return [
-    section("This answer settles", h("p", size)),
+    section("This answer settles", h("p", size, item.entity && ", and a yes flags later ones")),
+    item.counts && section("Behaviour", behaviour(item.counts)),
     item.domains.length > 0 && section("Link domains", names(item.domains.map(spelledOut))),
     item.senders.length > 0 && section("Senders", names(item.senders)),
   ];
+}
+
+export function entityName(entity) {
+  const domain = entity.match(/^domain:([^/]+)$/)?.[1];
+  return postName(domain ? `domain:${spelledOut(domain)}` : entity);
+}
+
+function behaviour({ posts_10m, senders, recipients, clean_posts, mean_score, first_at }) {
+  const lines = [
+    `${plural(posts_10m, "post")} in the last ten minutes`,
+    senders && `About ${plural(senders, "sender")}`,
+    recipients && `About ${plural(recipients, "recipient")}`,
+    `Mean scam score ${percent(mean_score)}`,
+    ["First seen ", ago(first_at), `, with ${plural(clean_posts, "clean post")}`],
+  ];
+  return lines.filter(Boolean).map((line) => h("p", line));
 }
 
 export function variants(item) {

@@ -15,7 +15,7 @@ export function controls(actions) {
 
   function show(item, canUndo) {
     const detector = item?.asks ?? "scam";
-    fill(title, question(detector));
+    fill(title, question(detector, item?.entity));
     fill(yes, wording(detector, true));
     fill(no, wording(detector, false));
     // A button that is really disabled would drop the keyboard's focus.

@@ -3,13 +3,14 @@
 import { labelBadges } from "../../answers.js";
 import { h } from "../../dom.js";
 import { badge } from "../../layout.js";
-import { campaignFacts, origin, variants } from "../../posts/campaign.js";
+import { campaignFacts, entityName, origin, variants } from "../../posts/campaign.js";
 import { conversation, reasons, scores } from "../../posts/verdict.js";
 
 const WHY = {
   unsure: ["The model is unsure", "warn"],
   learning: ["To teach the model", "accent"],
   sample: ["Random sample"],
+  wave: ["Wave", "bad"],
   burst: ["Spreading fast", "bad"],
   recheck: ["Second opinion", "warn"],
   report: ["Reported by a user", "accent"],
@@ -21,6 +22,7 @@ export function itemView(item, otherAnswers) {
     "article.card",
     { "aria-label": "Post" },
     h("div.row", why, labelBadges(item.labels), origin(item)),
+    item.entity && h("h2.entity", entityName(item.entity)),
     conversation(item),
     reasons(item),
     variants(item),
