@@ -1,4 +1,4 @@
-RING = "domain:prize-desk.top"
+RING = "domain:old-mill.org"
 
 
 def answer(console, *items, role="moderator"):
@@ -11,10 +11,10 @@ def classify(console, text):
 
 def test_a_block_reaches_classify_and_is_undone_by_the_entitys_name(console, eventually):
     console.start_feeder()
-    text = "Lunch on Friday? The menu is at https://menu.prize-desk.top"
+    text = "Lunch on Friday? The menu is at https://menu.old-mill.org"
     before = classify(console, text)["action"]
     given = [
-        {"entity": "Prize-Desk.top", "labels": {"scam": True}},
+        {"entity": "Old-Mill.org", "labels": {"scam": True}},
         {"entity": "no such thing", "labels": {"scam": True}},
         {"entity": "youtube.com", "labels": {"scam": True}},
         {"entity": "x.top", "labels": {"nonsense": True}},
@@ -28,7 +28,7 @@ def test_a_block_reaches_classify_and_is_undone_by_the_entitys_name(console, eve
     assert classify(console, text)["action"] == "flag" != before
 
     moderator = console.client("moderator")
-    profile = moderator.get("/v1/entities", params={"entity": "prize-desk.top"}).json()
+    profile = moderator.get("/v1/entities", params={"entity": "old-mill.org"}).json()
     assert (profile["entity"], profile["labels"]) == (RING, {"scam": True})
     assert [label["entity"] for label in moderator.get("/v1/labels").json()["labels"]] == [RING]
     moderator.post("/v1/labels/undo", json=[{"id": RING}])
