@@ -31,7 +31,7 @@ def test_a_block_reaches_classify_and_is_undone_by_the_entitys_name(console, eve
     profile = moderator.get("/v1/entities", params={"entity": "old-mill.org"}).json()
     assert (profile["entity"], profile["labels"]) == (RING, {"scam": True})
     assert [label["entity"] for label in moderator.get("/v1/labels").json()["labels"]] == [RING]
-    moderator.post("/v1/labels/undo", json=[{"id": RING}])
+    moderator.post("/v1/labels/undo", json=[RING])
     eventually(lambda: classify(console, text)["action"] == before)
     assert answer(console, given[0], role="ingest").status_code == 403
     assert moderator.get("/v1/entities", params={"entity": "\0"}).status_code == 400
