@@ -3,15 +3,15 @@
 import gzip
 import json
 from hashlib import sha256
-from pathlib import Path
 
 from feedsift.training.anchors import BUILT_IN
+from recipe.sources import written_posts
 
 HONEST, SCAMS = 2400, 600
 
 
 def main() -> None:
-    paths = sorted((Path(__file__).parent / "supplement").rglob("*.jsonl"))
+    paths = written_posts()
     lines = {line for path in paths for line in path.read_bytes().splitlines() if line.strip()}
     shuffled = sorted(lines, key=lambda line: sha256(line).digest())
     honest = [line for line in shuffled if json.loads(line)["labels"].get("scam") is False]

@@ -9,6 +9,7 @@ from random import Random
 from typing import NamedTuple
 
 from feedsift.schema import LabelledPost
+from recipe.conversations import lessons, read_conversations
 from recipe.variations import (
     common_words,
     tidied,
@@ -19,6 +20,7 @@ from recipe.variations import (
 )
 
 SUPPLEMENT = Path(__file__).with_name("supplement")
+CONVERSATIONS = SUPPLEMENT / "conversations"
 MODEL_LABELS = Path(__file__).with_name("labels")
 ORDINARY = "ordinary"
 
@@ -29,7 +31,7 @@ _SHARES_A_LINK, _LOSES_PUNCTUATION = 0.2, 0.3
 # What a post counts for. A real set's posts count for less the more it has beyond `_FULL_SET`.
 _REAL, _FEED = 5.0, 3.0
 # Of a scam and of an honest post. With equal weights, a language with few real posts is a tell.
-_WRITTEN, _WRITTEN_AD = (0.25, 0.7), (2.4, 2.0)
+_WRITTEN, _WRITTEN_AD, _WRITTEN_TURN = (0.25, 0.7), (2.4, 2.0), (3.0, 1.5)
 _FULL_SET = 2000
 _ORDINARY_EVERY = 3  # one sarcasm post in so many also stands for an ordinary feed
 _USUAL_SIZE = 8000  # posts of a sarcasm set
@@ -62,11 +64,29 @@ def original_rows(data: Path) -> Iterator[Row]:
             yield from (Row(source, post, weight) for post in labelled if not _is_opener(post))
     for path in sorted(data.glob("feeds/*.jsonl")):
         yield from _feed_rows(path)
-    for path in sorted(SUPPLEMENT.rglob("*.jsonl")):
-        source = path.relative_to(SUPPLEMENT.parent).with_suffix("").as_posix()
+    for path in written_posts():
         scam, honest = _WRITTEN_AD if path.parent.name == "ads" else _WRITTEN
         for post in read_set(path):
-            yield Row(source, post, scam if post["labels"].get("scam") else honest)
+            yield Row(_source_of(path), post, scam if post["labels"].get("scam") else honest)
+    for path in sorted(CONVERSATIONS.glob("*.jsonl")):
+        yield from _conversation_rows(path)
+
+
+def written_posts() -> list[Path]:
+    """The supplement's files of single posts."""
+    return sorted(path for path in SUPPLEMENT.rglob("*.jsonl") if path.parent != CONVERSATIONS)
+
+
+def _source_of(path: Path) -> str:
+    return path.relative_to(SUPPLEMENT.parent).with_suffix("").as_posix()
+
+
+def _conversation_rows(path: Path) -> Iterator[Row]:
+    source, (scam, honest) = _source_of(path), _WRITTEN_TURN
+    for conversation in read_conversations(path):
+        for text, is_scam in lessons(conversation):
+            post = LabelledPost(text=text, labels={"scam": is_scam})
+            yield Row(source, post, scam if is_scam else honest)
 
 
 def _feed_rows(path: Path) -> Iterator[Row]:
