@@ -31,7 +31,8 @@ _SHARES_A_LINK, _LOSES_PUNCTUATION = 0.2, 0.3
 # What a post counts for. A real set's posts count for less the more it has beyond `_FULL_SET`.
 _REAL, _FEED = 5.0, 3.0
 # Of a scam and of an honest post. With equal weights, a language with few real posts is a tell.
-_WRITTEN, _WRITTEN_AD, _WRITTEN_TURN = (0.25, 0.7), (2.4, 2.0), (3.0, 1.5)
+_WRITTEN, _WRITTEN_AD = (0.25, 0.7), (2.4, 2.0)
+_WRITTEN_TURN = (0.7, 3.0)  # a conversation has many turns, and one false alarm stops it
 _FULL_SET = 2000
 _ORDINARY_EVERY = 3  # one sarcasm post in so many also stands for an ordinary feed
 _USUAL_SIZE = 8000  # posts of a sarcasm set
