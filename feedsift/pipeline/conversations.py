@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable
+from sys import getsizeof
 from typing import NamedTuple
 
 from feedsift.models.threads import MOST_TURNS, TURN_LENGTH, turn_texts
@@ -11,7 +12,7 @@ from feedsift.schema import MAX_ID_LENGTH, Turn
 MEMORY = 64 * 2**20  # bytes; the conversations that have been quiet for longest go first
 KEPT_TURNS = 2 * MOST_TURNS  # of all who take part
 MOST_DELETED = 100_000
-_BYTES_PER_TURN = 400  # beside its strings' characters
+_BYTES_PER_TURN = 600  # beside its strings, if it is its conversation's only one
 
 
 class _Turn(NamedTuple):
@@ -52,8 +53,7 @@ class Conversations:
     def _add(self, conversation: int, post_id: str, turn: Turn) -> list[Turn]:
         """Gives the turns before it. An edit or a redelivery takes its earlier place."""
         turns = self._turns.pop(conversation, [])
-        width = 1 if turn["text"].isascii() else 4
-        size = _BYTES_PER_TURN + len(post_id) + len(str(turn["author"])) + width * len(turn["text"])
+        size = _BYTES_PER_TURN + sum(map(getsizeof, (post_id, turn["author"], turn["text"])))
         at = next((at for at, one in enumerate(turns) if one.id == post_id), len(turns))
         self._room += sum(one.size for one in turns[at : at + 1]) - size
         turns[at : at + 1] = [_Turn(post_id, turn, size)]

@@ -109,8 +109,8 @@ class Router:
         tombstones = (at for at, reason in batch.rejected if shape.deletes and reason == TOMBSTONE)
         deleted = {at: name for at in tombstones if (name := _deleted_id(*run.locate(at), shape))}
         batch.rejected = [fault for fault in batch.rejected if fault[0] not in deleted]
-        self._conversations.follow(batch)
         self._conversations.forget(deleted.values())
+        self._conversations.follow(batch)
         return batch, list(deleted.values())
 
     def _isolating(
