@@ -6,7 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
+import feedsift
+from feedsift.cli.classify import app
 from feedsift.console.api.arrays import MAX_ITEMS
 from feedsift.pipeline.decode import decode
 from feedsift.registry.publishing import Registry
@@ -148,3 +151,18 @@ def test_the_description_holds_the_real_schemas_and_every_one_that_it_names(clie
     assert schemas["Post"]["required"] == ["text"]
     (verdict,) = client.post("/v1/classify", json=[CHAT]).json()
     assert set(schemas["Verdict"]["required"]) == verdict.keys()
+
+
+def test_earlier_turns_count_as_they_do_in_python_and_the_command(client, tmp_path):
+    earlier = {"text": SCAM, "author": "sam"}
+    posts = [
+        {"text": "go on then", "author": "sam", "context": [earlier]},
+        {"text": "Who is this?", "author": "vic", "context": [earlier]},
+        {"text": "Careful, everyone, this one is fake", "author": "sam", "context": [SCAM]},
+    ]
+    (path := tmp_path / "posts.jsonl").write_text("\n".join(map(json.dumps, posts)))
+    printed = CliRunner().invoke(app, [str(path)]).stdout.splitlines()
+    in_python = feedsift.load().classify(posts)
+    assert [one["action"] for one in in_python] == ["flag", "pass", "pass"]
+    for verdicts in (client.post("/v1/classify", json=posts).json(), map(json.loads, printed)):
+        assert [one["scores"] for one in verdicts] == [one["scores"] for one in in_python]
