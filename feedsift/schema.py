@@ -78,6 +78,7 @@ class Verdict(TypedDict):
     undone: NotRequired[bool]  # the model's verdict, marked to outrank an earlier moderator's
     model_action: NotRequired[Action]  # on a post that was scored under a moderator's name
     shadow: NotRequired[Action]  # what a source in shadow mode would have got
+    shadow_rules: NotRequired[list[str]]  # the names of the rules in shadow that the post meets
     scored_by: NotRequired[Literal["fast", "deep"]]  # when the bundle has a deep model
     post: NotRequired[Post]
     reasons: NotRequired[list[Rule | Span]]
