@@ -2,16 +2,15 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
-from typing import Literal
 
+from feedsift.settings.policy import RuleAction
 from feedsift.text.index import EntityIndex
 
-ListAction = Literal["flag", "review", "allow"]
 NEVER = 2**63 - 1
 
 
 class EntityList:
-    def __init__(self, name: str, action: ListAction, entries: Iterable[tuple[str, int]]) -> None:
+    def __init__(self, name: str, action: RuleAction, entries: Iterable[tuple[str, int]]) -> None:
         """Each entry is an entity, and when it expires in epoch milliseconds."""
         self.name, self.action = name, action
         self._until = array("q")

@@ -30,6 +30,7 @@ class Decisions:
     answers: dict[int, tuple[Said, Action]]  # what decided a row, and the model's own action
     shadowed: frozenset[int]  # rows that would have been flagged
     in_waves: list[int]
+    shadow_rules: dict[int, tuple[str, ...]]  # the names of those that each row meets
 
 
 class Judge:
@@ -39,7 +40,7 @@ class Judge:
         self, policy: Policy, detectors: tuple[str, ...], lists: Sequence[EntityList] = ()
     ) -> None:
         self._detectors = detectors
-        self.rules = Rules(policy, lists)
+        self.rules = Rules(policy, detectors, lists)
         self._table_of = {source: table for table, source in enumerate(policy.sources, 1)}
         self._shadow = np.array([False, *(source.shadow for source in policy.sources.values())])
         self._thresholds = [
@@ -72,7 +73,8 @@ class Judge:
         answered = dict(self._answered(watched, scores, actions, tables, now))
         suspected = actions != PASS
         suspected[[row for row, said in answered.items() if said.value]] = True
-        rulings = self.rules.apply(batch, mentions, suspected, now)
+        met, shadow_rules = self.rules.met(batch, scores)
+        rulings = self.rules.apply(batch, mentions, met, suspected, now)
         for row, ruling in rulings.items():
             actions[row] = _RULED[ruling.action]
         answers = {}
@@ -87,7 +89,8 @@ class Judge:
             shadowed = ((actions == FLAG) & self._shadow[tables]).nonzero()[0].tolist()
             actions[shadowed] = PASS
         in_waves = [row for row, own in entities.items() if any(one.is_wave for one in own)]
-        return Decisions(actions, levels, tables, rulings, answers, frozenset(shadowed), in_waves)
+        marks = frozenset(shadowed), in_waves, shadow_rules
+        return Decisions(actions, levels, tables, rulings, answers, *marks)
 
     def _answered(
         self,

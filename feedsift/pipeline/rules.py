@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from feedsift.pipeline.conditions import Conditions
 from feedsift.pipeline.decode import Batch
-from feedsift.pipeline.lists import NEVER, EntityList, ListAction
-from feedsift.settings.policy import Policy
+from feedsift.pipeline.lists import NEVER, EntityList
+from feedsift.settings.policy import Policy, RuleAction
 from feedsift.text import Contact
 from feedsift.text.contacts import canonical_host
 from feedsift.text.entities import contact_names, sender_entity
@@ -20,12 +21,19 @@ _OF_THE_POLICY = ""  # as a list's name
 
 
 class Ruling(NamedTuple):
-    action: ListAction
+    action: RuleAction
     rule: str
 
 
+Met = dict[RuleAction, dict[int, Ruling]]
+
+
 class Rules:
-    def __init__(self, policy: Policy, lists: Sequence[EntityList] = ()) -> None:
+    def __init__(
+        self, policy: Policy, detectors: Sequence[str], lists: Sequence[EntityList] = ()
+    ) -> None:
+        self._on_fields = policy.rules
+        self._conditions = Conditions((rule.condition for rule in policy.rules), detectors)
         every = [one for one in (*lists, *_policy_lists(policy)) if len(one.index)]
         self._lists = {
             action: [one for one in every if one.action == action]
@@ -37,15 +45,32 @@ class Rules:
             if source.allow_authors
         }
 
+    def met(
+        self, batch: Batch, scores: NDArray[np.float64]
+    ) -> tuple[Met, dict[int, tuple[str, ...]]]:
+        """The rows that meet the rules on fields; and by row, the shadow rules that it meets."""
+        met: Met = {"allow": {}, "review": {}, "flag": {}}
+        in_shadow: dict[int, tuple[str, ...]] = {}
+        found = self._conditions.met(batch, scores) if self._on_fields else ()
+        for rule, rows in zip(self._on_fields, found, strict=True):
+            if rule.shadow:
+                in_shadow.update({row: (*in_shadow.get(row, ()), rule.name) for row in rows})
+            elif rows:
+                ruling = Ruling(rule.action, f"the rule {rule.name} applies")
+                met[rule.action] = dict.fromkeys(rows, ruling) | met[rule.action]
+        return met, in_shadow
+
     def apply(
-        self, batch: Batch, mentions: Mentions, suspected: NDArray[np.bool_], now: int
+        self, batch: Batch, mentions: Mentions, met: Met, suspected: NDArray[np.bool_], now: int
     ) -> dict[int, Ruling]:
         """Rulings by row. `flag` beats `review`, which beats `allow`. Only a suspected post needs
         to be allowed, and only one that would pass needs to be sent to review."""
-        rulings = dict(self._allowed(batch, mentions, suspected, now))
-        for row, ruling in self._listed("review", mentions, now):
+        rulings = {row: ruling for row, ruling in met["allow"].items() if suspected[row]}
+        rulings.update(self._allowed(batch, mentions, suspected, now))
+        for row, ruling in (*met["review"].items(), *self._listed("review", mentions, now)):
             if row in rulings or not suspected[row]:
                 rulings[row] = ruling
+        rulings.update(met["flag"])
         rulings.update(self._listed("flag", mentions, now))
         return rulings
 
@@ -55,7 +80,7 @@ class Rules:
             self._allowing(Mentions([""], [None], [None]), 0, Ruling("allow", ""), 0)
 
     def _listed(
-        self, action: ListAction, mentions: Mentions, now: int
+        self, action: RuleAction, mentions: Mentions, now: int
     ) -> Iterator[tuple[int, Ruling]]:
         for one in self._lists[action]:
             for row, found in mentions.named(one.index).items():
@@ -113,7 +138,7 @@ def _policy_lists(policy: Policy) -> list[EntityList]:
 
     sources = policy.sources.items()
     authors = [sender_entity(name, author) for name, own in sources for author in own.block_authors]
-    entities: dict[ListAction, list[str]] = {
+    entities: dict[RuleAction, list[str]] = {
         "allow": domains(policy.allow_domains),
         "flag": domains(policy.block_domains) + authors,
     }

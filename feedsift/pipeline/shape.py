@@ -1,6 +1,6 @@
 """Where a post's fields are in a JSON record, and how to read them as columns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from operator import attrgetter
@@ -23,6 +23,7 @@ _TYPES: dict[PostField, Any] = {
     "recipient": _Name,
     "conversation": _Name,
 }
+POST_FIELDS = frozenset(_TYPES)
 _ALWAYS_LOOSE: set[PostField] = {"recipient", "conversation"}  # a list of recipients is no fault
 _Path = tuple[str, ...]
 # Turns records of another format into JSON, and says why some positions could not be.
@@ -132,6 +133,35 @@ def fitting(values: list[Any], kind: Any) -> list[Any]:
         except msgspec.ValidationError:
             fitted.append(None)
     return fitted
+
+
+def lenient_parser(paths: Iterable[_Path]) -> Callable[[Sequence[bytes]], list[Any]]:
+    """Parses posts for `read_path`, whatever they hold at these paths or on the way there."""
+    kind = _lenient_struct(list(paths))
+    quick = msgspec.json.Decoder(kind).decode
+    careful = msgspec.json.Decoder(kind, float_hook=float).decode  # also reads 1e999
+
+    def parse_one(record: bytes) -> Any:
+        try:
+            return careful(record)
+        except ValueError:
+            return kind()
+
+    def parse(records: Sequence[bytes]) -> list[Any]:
+        with suppress(ValueError):
+            return list(map(quick, records))
+        return list(map(parse_one, records))
+
+    return parse
+
+
+def _lenient_struct(paths: list[_Path]) -> Any:
+    fields = []
+    for key in dict.fromkeys(path[0] for path in paths):
+        inner = [path[1:] for path in paths if path[0] == key and path[1:]]
+        kind = _lenient_struct(inner) | list | str | int | float | bool | None if inner else Any
+        fields.append((_attribute(key), kind, msgspec.field(name=key, default=None)))
+    return msgspec.defstruct("Record", fields, gc=False)
 
 
 def _split(path: str) -> _Path:

@@ -115,18 +115,21 @@ class Verdicts:
         ending = cache(self._ending)
         usual = {source: ending(source) for source in set(sources)}
         special = {*decisions.rulings, *decisions.answers, *decisions.shadowed, *self.deep_rows}
+        special.update(decisions.shadow_rules)
         if len(usual) == 1 and not special:
             return repeat(usual[sources[0]])
         endings, deep = list(map(usual.__getitem__, sources)), set(self.deep_rows)
         for row in special:
             marks = (row in decisions.rulings, row in decisions.shadowed, row in deep)
-            endings[row] = ending(sources[row], decisions.answers.get(row), *marks)
+            named = decisions.answers.get(row), decisions.shadow_rules.get(row, ())
+            endings[row] = ending(sources[row], *named, *marks)
         return endings
 
     def _ending(
         self,
         source: str | None,
         answer: tuple[Said, Action] | None = None,
+        shadow_rules: tuple[str, ...] = (),
         ruled: bool = False,
         shadowed: bool = False,
         deep: bool = False,
@@ -138,6 +141,8 @@ class Verdicts:
             fields |= {"by": "moderator", "answer": answer[0].answer, "model_action": answer[1]}
         if shadowed:
             fields["shadow"] = "flag"
+        if shadow_rules:
+            fields["shadow_rules"] = shadow_rules
         if self.bundle.deep:
             fields["scored_by"] = "deep" if deep else "fast"
         return _last_fields(fields)

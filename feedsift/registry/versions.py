@@ -106,7 +106,8 @@ def describe_bundle(bundle: Bundle, base: Bundle | None = None, **facts: Any) ->
 
 def plain_policy(policy: Policy) -> Any:
     """As JSON data with its sets in order, so that one policy has one checksum."""
-    return msgspec.to_builtins(policy.model_dump(exclude_none=True), order="deterministic")
+    fields = policy.model_dump(exclude_none=True, exclude=None if policy.rules else {"rules"})
+    return msgspec.to_builtins(fields, order="deterministic")
 
 
 def encode_policy(policy: Policy) -> bytes:
