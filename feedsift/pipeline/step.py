@@ -31,7 +31,7 @@ class Pipeline:
         lists: Sequence[EntityList] = (),
     ) -> None:
         self.bundle, self.policy, self.lists = bundle, policy, lists
-        self._watch = WatchTable() if watch is None else watch
+        self.watch = WatchTable() if watch is None else watch
         self._judge = Judge(policy, bundle.detectors, lists)
 
     def run(self, batch: Batch, budget_s: float | None = None) -> Verdicts:
@@ -43,7 +43,7 @@ class Pipeline:
         shown = scores.astype(np.float64).round(SCORE_DECIMALS)
         now = now_ms()
         mentions = Mentions(batch.texts, batch.column("source"), batch.column("author"), contacts)
-        decisions = self._judge.decide(batch, mentions, shown, self._watch, now)
+        decisions = self._judge.decide(batch, mentions, shown, self.watch, now)
         facts = decisions, deep_rows, by_thread, now
         return Verdicts(batch, mentions, self.bundle, self._judge, shown, *facts)
 

@@ -1,4 +1,4 @@
-"""The model, policy and watch table that a process serves, kept up to date in the background."""
+"""The model, policy, lists and watch table that a process serves, kept up to date."""
 
 import fcntl
 import logging
@@ -12,7 +12,10 @@ from typing import NamedTuple, Self, TypeVar
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.models.bundle import Bundle
 from feedsift.models.devices import describe_device
+from feedsift.pipeline.lists import EntityList
 from feedsift.pipeline.step import Pipeline
+from feedsift.registry.list_format import StoredList
+from feedsift.registry.lists import HeldLists, follow_lists, load_list, served_lists, stored_lists
 from feedsift.registry.named import first_model
 from feedsift.registry.publishing import Registry
 from feedsift.registry.stores import write_whole
@@ -33,7 +36,7 @@ T = TypeVar("T")
 
 class _Fault(NamedTuple):
     reason: str
-    retry_at: float  # never, for a model or a policy that is itself at fault
+    retry_at: float  # never, for a model, a policy or a list that is itself at fault
 
 
 class LiveModel:
@@ -48,6 +51,7 @@ class LiveModel:
         self._registry = Registry(settings)
         self._watch = WatchReader(settings)
         self._serving = Pointer()
+        self._lists: HeldLists = {}
         self._faults: dict[str, _Fault] = {}  # replaced, never changed: other threads read it
         self._trouble: str | None = None
         self._stop = threading.Event()
@@ -67,7 +71,7 @@ class LiveModel:
 
     @property
     def refused(self) -> str | None:
-        """Why the live model or policy is not the one being served, if it is not."""
+        """Why the live model, the policy or a list is not the one being served, if it is not."""
         return "; ".join(fault.reason for fault in self._faults.values()) or None
 
     def _start(self) -> None:
@@ -82,8 +86,26 @@ class LiveModel:
         if wanted.policy and policy is None:
             name, policy = last_good.policy, self._load_policy(last_good.policy)
         bundle = bundle or first_model(self._settings, self._settings.device)
-        serving = Pointer(wanted.position, model, name if policy else None)
-        self._serve(serving, bundle, policy or self._settings.policy)
+        lists = self._first_lists(wanted.lists, last_good.lists)
+        serving = Pointer(wanted.position, model, name if policy else None, stored_lists(lists))
+        self._serve(serving, bundle, policy or self._settings.policy, lists)
+
+    def _first_lists(
+        self, wanted: dict[str, StoredList], last_good: dict[str, StoredList]
+    ) -> HeldLists:
+        """One that is out of reach, and has no last good copy, is waited for as a model is."""
+        deadline = time.monotonic() + self._settings.trainer.model_wait_seconds
+        lists = follow_lists({}, wanted, self._load_list)
+        lost = {name: last_good[name] for name in last_good.keys() & wanted.keys() - lists.keys()}
+        lists |= follow_lists({}, lost, self._load_list)
+        while time.monotonic() < deadline and not all(
+            name in lists or self._is_hopeless(one.file) for name, one in wanted.items()
+        ):
+            time.sleep(self._settings.trainer.poll_seconds)
+            with suppress(FeedsiftError):
+                wanted = self._ask_redis().lists  # its file goes when it is changed
+            lists = follow_lists(lists, wanted, self._load_list)
+        return lists
 
     def _ask_anyone(self) -> Pointer | None:
         """Kafka knows what is live even when Redis is down, and it holds the policy itself."""
@@ -148,7 +170,7 @@ class LiveModel:
         self._swap(wanted)
 
     def _swap(self, wanted: Pointer) -> None:
-        """The model and the policy move on their own: a bad one does not hold back the other."""
+        """The model, the policy and each list move on their own: a bad one holds back no other."""
         now, before = self._serving, self.pipeline
         self._faults = {name: why for name, why in self._faults.items() if name in _names(wanted)}
         bundle = policy = None
@@ -157,9 +179,11 @@ class LiveModel:
         if wanted.policy != now.policy:
             policy = self._load_policy(wanted.policy)
         model = wanted.model if bundle else now.model
-        serving = Pointer(wanted.position, model, wanted.policy if policy else now.policy)
-        if bundle or policy:
-            self._serve(serving, bundle or before.bundle, policy or before.policy)
+        lists = follow_lists(self._lists, wanted.lists, self._load_list)
+        name = wanted.policy if policy else now.policy
+        serving = Pointer(wanted.position, model, name, stored_lists(lists))
+        if bundle or policy or serving.lists != now.lists:
+            self._serve(serving, bundle or before.bundle, policy or before.policy, lists)
             if policy or self.pipeline.bundle.version != before.bundle.version:
                 self.swaps += 1
         self._serving = serving
@@ -176,6 +200,12 @@ class LiveModel:
         if name is None:
             return None
         return self._unless_refused(name, lambda: decode_policy(self._registry.fetch(name)))
+
+    def _load_list(self, name: str, stored: StoredList) -> EntityList | None:
+        loaded = self._unless_refused(stored.file, lambda: load_list(self._registry, name, stored))
+        if loaded:
+            log.info("loaded the list %s, with %d entries", name, len(loaded.index))
+        return loaded
 
     def _unless_refused(self, name: str, load: Callable[[], T]) -> T | None:
         if name in self._faults and time.monotonic() < self._faults[name].retry_at:
@@ -196,10 +226,10 @@ class LiveModel:
     def _is_hopeless(self, name: str) -> bool:
         return name in self._faults and self._faults[name].retry_at == math.inf
 
-    def _serve(self, serving: Pointer, bundle: Bundle, policy: Policy) -> None:
-        pipeline = Pipeline(bundle, policy, self._watch.table)
+    def _serve(self, serving: Pointer, bundle: Bundle, policy: Policy, lists: HeldLists) -> None:
+        pipeline = Pipeline(bundle, policy, self._watch.table, served_lists(lists))
         pipeline.warm_up()
-        self.pipeline, self._serving = pipeline, serving
+        self.pipeline, self._serving, self._lists = pipeline, serving, lists
         self.device = describe_device(self._settings.device, bundle.deep)
         log.info("serving model %s on %s", bundle.version, self.device)
         try:
@@ -215,8 +245,8 @@ class LiveModel:
             fcntl.flock(lock, fcntl.LOCK_EX)
             for name, digest in (serving.model.files if serving.model else {}).items():
                 disk.put(digest, bundle.files[name])
-            if serving.policy:
-                disk.put(serving.policy, self._registry.fetch(serving.policy))
+            for digest in serving.checksums - disk.names():
+                disk.put(digest, self._registry.fetch(digest))
             write_whole(folder / LAST_GOOD, encode(serving))
             disk.remove(disk.names() - serving.checksums)
 
@@ -241,4 +271,5 @@ def _pause_after(error: Exception) -> float:
 
 
 def _names(pointer: Pointer) -> set[str | None]:
-    return {pointer.model.version if pointer.model else None, pointer.policy}
+    lists = (one.file for one in pointer.lists.values())
+    return {pointer.model.version if pointer.model else None, pointer.policy, *lists}

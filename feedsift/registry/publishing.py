@@ -1,4 +1,4 @@
-"""Publish, promote and roll back models, and apply the policy.
+"""Publish, promote and roll back models, apply the policy, and store lists.
 
 A change is made in Kafka first. Redis then gets the files, and the pointer flips last.
 """
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.models.bundle import Bundle
 from feedsift.registry.history import worth_keeping
+from feedsift.registry.list_format import ListRecord, StoredList
 from feedsift.registry.named import first_model
 from feedsift.registry.stores import DiskStore, RedisStore
 from feedsift.registry.versions import (
@@ -32,6 +33,7 @@ from feedsift.times import now_ms
 from feedsift.transport.control import Control, decode, encode
 
 MAX_POLICY_BYTES = 900_000  # as JSON; one Kafka record holds it
+KEEP_POLICIES = 20
 
 
 class Registry:
@@ -42,7 +44,7 @@ class Registry:
         self._control = Control(settings)
         self.redis = RedisStore(settings)
         self.kept = DiskStore(settings, "kept")  # the history, where it was made or trained on
-        self.served = DiskStore(settings, "served")  # the workers' last good model and policy
+        self.served = DiskStore(settings, "served")  # the last good model, policy and lists
 
     def __enter__(self) -> Self:
         return self
@@ -109,15 +111,37 @@ class Registry:
         history = _history(state.head, state, goes_live=True)
         return self._change(history | {"hold": encode(Hold(None))})
 
-    def apply_policy(self, policy: Policy) -> State:
+    def check_policy(self, policy: Policy) -> None:
         record = encode_policy(policy)
         if len(record) > MAX_POLICY_BYTES:
             raise FeedsiftError(
                 f"the policy takes {len(record):,} bytes as JSON, and {MAX_POLICY_BYTES:,} is "
-                "the limit; shorten its lists"
+                "the limit; move its domains and authors to `feedsift lists`"
             )
-        self._require_detectors(policy, self.sync())
-        return self._change({"policy": record})
+        self._require_detectors(policy, self.state())
+
+    def apply_policy(self, policy: Policy) -> State:
+        """The one that it replaces is kept: at first, that of these settings."""
+        self.check_policy(policy)
+        state, record = self.sync(), encode_policy(policy)
+        replaced = state.policy_record or encode_policy(self._settings.policy)
+        earlier: dict[str, bytes | None] = {}
+        if replaced != record and len(replaced) <= MAX_POLICY_BYTES:
+            times = list(state.earlier_policies)
+            earlier[f"policy/{max(now_ms(), max(times, default=0) + 1)}"] = replaced
+            earlier |= dict.fromkeys(f"policy/{at}" for at in times[KEEP_POLICIES - 1 :])
+        return self._change(earlier | {"policy": record})
+
+    def upload_list(self, name: str, content: bytes) -> None:
+        """Store a list's next file. As for a version, a record goes first."""
+        file = checksum(content)
+        record = ListRecord(self.state().lists.get(name), upload=file)
+        self._control.write({f"list/{name}": encode(record)})
+        self.kept.put(file, content)
+        self.redis.put(file, content)
+
+    def set_list(self, name: str, stored: StoredList | None) -> State:
+        return self._change({f"list/{name}": encode(ListRecord(stored))})
 
     def add(self, bundle: Bundle, entry: Version) -> None:
         """Store a version without serving it. Its record goes first, or `collect` could take
@@ -169,8 +193,9 @@ class Registry:
                 self.redis.put(name, content)
 
     def back_up(self, state: State) -> None:
-        """Have every version of the history both on this disk and in Redis."""
+        """Have every version of the history, and every list, both on this disk and in Redis."""
         names = {name for entry in state.versions for name in entry.files.values()}
+        names |= {one.file for one in state.lists.values()}
         self.restock(names - self.redis.names())
         for name in names - self.kept.names():
             if (content := self.redis.get(name)) is not None:
@@ -186,6 +211,7 @@ class Registry:
         if stale := old + state.epochs[:-1]:
             self._control.write(dict.fromkeys(stale))
         wanted = {name for entry in kept for name in entry.files.values()} | state.pointer.checksums
+        wanted |= state.uploads
         self.redis.remove(in_redis - wanted)
         self.kept.remove({name for name in on_disk if name.partition(".")[0] not in wanted})
 
@@ -215,7 +241,7 @@ class Registry:
         entry = replace(entry, at=max(now_ms(), (state.chosen_at or 0) + 1))
         return self._change(_history(entry, state, not state.held) | {"chosen": encode(entry)})
 
-    def _change(self, records: Mapping[str, bytes]) -> State:
+    def _change(self, records: Mapping[str, bytes | None]) -> State:
         self._control.write(records)
         state = self.sync()
         self.collect()
@@ -235,8 +261,8 @@ class Registry:
         known = dict.fromkeys((*served, *self._settings.detectors))
         if unknown := policy.detectors - known.keys():
             raise FeedsiftError(
-                f"the policy has thresholds for {', '.join(sorted(unknown))}, but the detectors "
-                f"are {', '.join(known)}; declare others under `detectors`"
+                f"the policy has rules or thresholds for {', '.join(sorted(unknown))}, but the "
+                f"detectors are {', '.join(known)}; declare others under `detectors`"
             )
 
 

@@ -36,6 +36,9 @@ class RedisStore(RedisConnection):
         with self.connected() as redis:
             return bool(redis.eval(_COMPARE_AND_SET, 1, self._pointer, seen, pointer))
 
+    def lock_key(self, list_name: str) -> str:
+        return self._settings.key("lists", "lock", list_name)
+
     def names(self) -> set[str]:
         with self.connected() as redis:
             return {_as_bytes(name).decode() for name in redis.smembers(self._index)}

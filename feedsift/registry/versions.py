@@ -1,4 +1,4 @@
-"""What the control topic's records say about models and the policy.
+"""What the control topic's records say about models, the policy and the lists.
 
 Each key has one kind of writer, so no write can undo another's:
 
@@ -8,10 +8,12 @@ Each key has one kind of writer, so no write can undo another's:
 - `hold`: the version that a rollback holds, if any
 - `version/<name>`: the history
 - `policy`: the applied policy
+- `policy/<time>`: the one that was replaced at that time
+- `list/<name>`: a list, whose writers take turns
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
 from typing import Any, Literal, TypeVar, cast
@@ -22,6 +24,7 @@ from pydantic import ValidationError
 
 from feedsift.errors import FeedsiftError, describe
 from feedsift.models.bundle import Bundle
+from feedsift.registry.list_format import ListRecord, StoredList
 from feedsift.settings.policy import Policy
 from feedsift.times import now_ms
 from feedsift.transport.control import Record, decode, encode
@@ -87,10 +90,12 @@ class Pointer(Struct, frozen=True):
     position: int = -1
     model: Version | None = None
     policy: str | None = None  # a checksum
+    lists: dict[str, StoredList] = {}
 
     @property
     def checksums(self) -> set[str]:
         files = set(self.model.files.values()) if self.model else set()
+        files |= {one.file for one in self.lists.values()}
         return files | ({self.policy} if self.policy else set())
 
 
@@ -114,6 +119,10 @@ def encode_policy(policy: Policy) -> bytes:
     return encode(plain_policy(policy))
 
 
+def policy_version(record: bytes) -> str:
+    return checksum(record)[:12]
+
+
 @lru_cache(maxsize=2)
 def decode_policy(raw: bytes) -> Policy:
     try:
@@ -133,6 +142,9 @@ class State:
     chosen_at: int | None
     epochs: list[str]  # keys of the trainers' records; the last is in force
     position: int
+    lists: dict[str, StoredList] = field(default_factory=dict)
+    uploads: set[str] = field(default_factory=set)  # files of lists that are being stored
+    earlier_policies: dict[int, bytes] = field(default_factory=dict)  # by their end, latest first
 
     @property
     def serving(self) -> Version | None:
@@ -161,7 +173,15 @@ class State:
     @property
     def pointer(self) -> Pointer:
         policy = checksum(self.policy_record) if self.policy_record else None
-        return Pointer(self.position, self.serving, policy)
+        return Pointer(self.position, self.serving, policy, self.lists)
+
+    def earlier_policy(self, version: str | None) -> Policy:
+        """The latest of those whose version starts so."""
+        for record in self.earlier_policies.values():
+            if policy_version(record).startswith(version or ""):
+                return decode_policy(record)
+        named = f' "{version}"' if version else ""
+        raise FeedsiftError(f"no earlier policy{named} is kept; see `feedsift policy history`")
 
     def find(self, name: str) -> Version:
         """The version with this name, or the only one whose name starts so."""
@@ -243,6 +263,10 @@ def read_state(records: Mapping[str, Record]) -> State:
     chosen_at = chosen.at if chosen else None
     history = (one(key, Version) for key in records if key.startswith("version/"))
     deciding = [key for key in ("chosen", "hold", "policy", *epochs[-1:]) if key in records]
+    lists = {
+        key: found for key in records if key.startswith("list/") and (found := one(key, ListRecord))
+    }
+    earlier = {int(key[len("policy/") :]): key for key in records if key.startswith("policy/")}
     return State(
         head=refit.head if refit and refit.after == chosen_at else chosen,
         hold=hold.version if hold else None,
@@ -250,5 +274,10 @@ def read_state(records: Mapping[str, Record]) -> State:
         policy_record=records["policy"].value if "policy" in records else None,
         chosen_at=chosen_at,
         epochs=epochs,
-        position=max((records[key].offset for key in deciding), default=-1),
+        position=max((records[key].offset for key in (*deciding, *lists)), default=-1),
+        lists={
+            key[len("list/") :]: own.current for key, own in sorted(lists.items()) if own.current
+        },
+        uploads={own.upload for own in lists.values() if own.upload},
+        earlier_policies={at: records[earlier[at]].value for at in sorted(earlier, reverse=True)},
     )

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 
 from feedsift.errors import FeedsiftError
@@ -12,7 +12,10 @@ from feedsift.health.memory import tune_memory
 from feedsift.health.presence import Presence
 from feedsift.models.bundle import Bundle, load_bundle
 from feedsift.models.devices import describe_device
+from feedsift.pipeline.lists import EntityList
 from feedsift.pipeline.step import Pipeline
+from feedsift.registry.list_format import StoredList
+from feedsift.registry.lists import HeldLists, follow_lists, load_list, served_lists, stored_lists
 from feedsift.registry.named import LIVE, first_model
 from feedsift.registry.publishing import Registry
 from feedsift.registry.versions import State
@@ -49,6 +52,7 @@ class Trainer:
         self._upkeep_due = 0.0
         self._served = first_model(settings, "cpu")
         self._policy: bytes | None = None
+        self._lists: HeldLists = {}
         self.learnt = Learnt(Pipeline(self._served, settings.policy), 0)
 
     def close(self) -> None:
@@ -74,7 +78,8 @@ class Trainer:
         self._presence.model = state.live
         self._presence.details["labels"] = len(examples)
         worked = self._rounds.attend(state, examples, self._labels.position, self._labels.topic_id)
-        if worked or state.policy_record != self._policy:
+        has_lists = state.lists == stored_lists(self._lists)
+        if worked or state.policy_record != self._policy or not has_lists:
             self._tell_feeder(self._registry.state(), self._rounds.live)
         self._name_device(self._rounds.live or self._served)
         if self._rounds.live and (worked or time.monotonic() >= self._upkeep_due):
@@ -88,8 +93,16 @@ class Trainer:
             self._served = newest
         elif state.serving and state.live != self._served.version:  # a rollback holds it
             self._served = self._registry.load(state.serving, "cpu", newest)
-        pipeline = Pipeline(self._served, state.policy or self._settings.policy)
+        self._lists = follow_lists(self._lists, state.lists, self._load_list)
+        policy = state.policy or self._settings.policy
+        pipeline = Pipeline(self._served, policy, lists=served_lists(self._lists))
         self.learnt, self._policy = Learnt(pipeline, self._labels.position), state.policy_record
+
+    def _load_list(self, name: str, stored: StoredList) -> EntityList | None:
+        """Learning goes on without a list that is out of reach. Workers report it."""
+        with suppress(FeedsiftError):
+            return load_list(self._registry, name, stored)
+        return None
 
     def _name_device(self, bundle: Bundle) -> None:
         device = describe_device(self._settings.device, bundle.deep)

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from benchmarks.deployment import environment_for, tenant
 from feedsift.cli.main import app
 from feedsift.operations.check import check
+from feedsift.registry.lists import Lists
 from feedsift.registry.publishing import Registry
 from feedsift.review.erasure import erase
 from feedsift.settings import Settings
@@ -77,6 +78,14 @@ def test_one_run_names_everything_that_is_missing(settings):
 def test_without_kafka_it_says_so_and_makes_no_home(tmp_path):
     assert "Kafka: no Kafka is known" in said(Settings(home=tmp_path / "home"), "problem")
     assert not list(tmp_path.iterdir())
+
+
+def test_it_uses_the_lists(settings):
+    with Registry(settings) as registry:
+        Lists(registry).replace("bad", ["domain:sandwich.example"], "flag")
+    send_keyed(settings, settings.topic("posts"), [(b"k", post(1, f"{CHAT} sandwich.example"))])
+    [sample] = check(settings, 1).inputs[0].samples
+    assert (sample.verdict["action"], sample.verdict["by"]) == ("flag", "rule")
 
 
 def test_it_uses_the_live_policy_and_shows_no_erased_post(settings):

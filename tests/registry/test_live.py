@@ -1,7 +1,6 @@
 import json
 import shutil
 
-import pytest
 from msgspec.structs import replace
 from pydantic import SecretStr
 
@@ -16,20 +15,6 @@ from feedsift.stack.ports import free_port
 from feedsift.transport.redis import connect_redis
 
 STRICT = Policy(thresholds={"scam": {"flag": 0.5}}, block_domains={"evil.example"})
-
-
-@pytest.fixture
-def registry(settings):
-    with Registry(settings) as opened:
-        yield opened
-
-
-@pytest.fixture
-def elsewhere(settings, tmp_path):
-    """The same deployment, from a machine with an empty disk."""
-    home = tmp_path / "elsewhere"
-    shutil.copytree(settings.home, home, ignore=shutil.ignore_patterns("models"))
-    return settings.model_copy(update={"home": home})
 
 
 def wipe(settings):

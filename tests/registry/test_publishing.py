@@ -14,12 +14,6 @@ from feedsift.transport.control import Control
 from feedsift.transport.redis import connect_redis
 
 
-@pytest.fixture
-def registry(settings):
-    with Registry(settings) as opened:
-        yield opened
-
-
 def refit(registry, epoch, steps, seen=None):
     seen, bundle = seen or registry.state(), nudged(steps)
     entry = replace(describe_bundle(bundle, labels=Coverage(count=steps)), base=seen.base)

@@ -32,6 +32,14 @@ def test_a_list_of_a_later_format_is_refused():
         list(decode_entries(zstd.compress(b"feedsift-list 2 0\ndomain:evil.top\n"), 0))
 
 
-@given(st.dictionaries(st.text(min_size=1).filter(str.isprintable), st.integers(1, NEVER)))
+@given(st.dictionaries(st.text("aé :#\u2028", min_size=1), st.integers(1, NEVER)))
 def test_any_entries_come_back_in_order(entries):
     assert list(decode_entries(encode_entries(entries), 0)) == list(entries.items())
+
+
+def test_a_pointer_without_lists_and_a_policy_without_rules_open_and_keep_their_checksum():
+    pointer = decode((STORED / "pointer-without-lists.json").read_bytes(), Pointer, "the pointer")
+    policy = decode_policy((STORED / "policy-without-rules.json").read_bytes())
+    assert (pointer.position, pointer.model.version, pointer.lists) == (7, "aa14b0e77c0b", {})
+    assert (policy.block_domains, policy.rules) == ({"evil.top"}, ())
+    assert checksum(encode_policy(policy)) == pointer.policy

@@ -10,6 +10,7 @@ from feedsift.operations.check.findings import Level, Report
 from feedsift.operations.check.rights import check_kafka
 from feedsift.operations.check.samples import Trial, check_records
 from feedsift.pipeline.step import Pipeline
+from feedsift.registry.lists import load_list
 from feedsift.registry.named import first_model
 from feedsift.registry.publishing import Registry
 from feedsift.review.store import Store
@@ -82,11 +83,11 @@ def _check_schema_registry(settings: Settings, report: Report) -> None:
 
 def _live(settings: Settings, has_control: bool) -> tuple[Pipeline, Erased]:
     """Not through `LiveModel`, which creates topics, refills Redis and keeps the model on disk."""
-    bundle, policy, erased = None, None, Erased(settings.prefix)
+    bundle, policy, lists, erased = None, None, [], Erased(settings.prefix)
     if has_control:
         with Registry(settings) as registry, Control(settings) as control:
             state, erased = registry.state(), read_erased(settings.prefix, control)
             bundle = registry.load(state.serving, settings.device) if state.serving else None
-            policy = state.policy
+            policy, lists = state.policy, [load_list(registry, *one) for one in state.lists.items()]
     bundle = bundle or first_model(settings, settings.device)
-    return Pipeline(bundle, policy or settings.policy), erased
+    return Pipeline(bundle, policy or settings.policy, lists=lists), erased
