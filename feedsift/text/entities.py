@@ -25,6 +25,7 @@ _PLAIN_HOST = re.compile(
 )
 _SHORT_CODE = re.compile(r"[0-9]{3,6}|\*[0-9*]+#")
 _PATH_PART = re.compile(r"[/?&]")
+_UNREAD_PART = re.compile(r"[^:/]/[^!-~]")
 _WITH_COUNTRY = range(11, 16)  # digits of a number that has no plus sign
 
 
@@ -66,9 +67,13 @@ def _contact_named(name: str) -> str | None:
     if not contacts or contacts[0].kind in ("phone", "short_code", "number"):
         return None
     first = contacts[0]
-    if first.kind == "domain":
-        return f"domain:{first.host}{first.path}" if "." in first.host else None
-    return entity_of(first)
+    if first.kind != "domain":
+        return entity_of(first)
+    if _UNREAD_PART.search(name):  # what is left of the link would cover all of its neighbours
+        raise FeedsiftError("a link is read only as far as its path is ASCII; give that part alone")
+    ending = first.host.rpartition(".")[2]
+    is_host = "." in first.host and (not ending[0].isdigit() or _PLAIN_HOST.fullmatch(first.host))
+    return f"domain:{first.host}{first.path}" if is_host else None
 
 
 def entity_of(contact: Contact) -> str:

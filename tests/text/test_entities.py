@@ -34,7 +34,11 @@ def test_each_usual_spelling_names_the_same_entity(entity, spellings):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["", "word", "see evil.top now", "phone:evil.top", "sender:ann", "a.b" * 200, "12"]
+    "spelling",
+    [
+        *["", "word", "see evil.top now", "phone:evil.top", "sender:ann", "a.b" * 200, "12"],
+        *["4.47701E+11", "12.50", "https://host.example/%D0%B0", "host.example/user/ü"],
+    ],
 )
 def test_what_names_no_entity_is_refused(spelling):
     with pytest.raises(FeedsiftError):
