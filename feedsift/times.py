@@ -9,6 +9,10 @@ def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
+def iso_time(at_ms: int) -> str:
+    return datetime.fromtimestamp(at_ms / 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
 def epoch_ms(when: object) -> int | None:
     """An ISO 8601 time (UTC unless it says otherwise), or epoch seconds or milliseconds."""
     with suppress(ValueError, OverflowError):

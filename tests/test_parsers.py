@@ -5,6 +5,7 @@ Bluesky's facets, posts, links, request bodies, sessions and the scoring kernel.
 """
 
 import json
+import time
 from contextlib import suppress
 from hashlib import sha256
 from types import SimpleNamespace
@@ -16,6 +17,7 @@ from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from aiokafka.record.memory_records import MemoryRecords
 from hypothesis import example, given
 from hypothesis import strategies as st
+from pydantic import ValidationError
 from twilio.request_validator import RequestValidator
 
 from feedsift.cli.policy import _read as read_policy
@@ -27,10 +29,11 @@ from feedsift.connectors.mastodon import statuses
 from feedsift.connectors.smpp.alphabets import alphabet_of, decode_text
 from feedsift.errors import FeedsiftError
 from feedsift.models.bundle import MANIFEST, Bundle, load_bundle
-from feedsift.operations.times import parse_since
+from feedsift.operations.times import parse_expiry, parse_since
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.shape import Shape
 from feedsift.pipeline.step import Pipeline
+from feedsift.settings.policy import Policy
 from feedsift.streams import fetching
 from feedsift.times import epoch_ms
 from tests.fuzzing import altered, damaged
@@ -64,6 +67,7 @@ POLICY = {
     "allow_domains": ["*.bank.example"],
     "block_domains": ["bücher.example"],
     "sources": {"sms": {"block_authors": ["+1"], "thresholds": {"spam": {"flag": 0.5}}}},
+    "rules": [{"name": "new", "when": "seller.age < 2", "action": "flag", "shadow": True}],
 }
 POLICY_TOML = '[policy]\nblock_domains = ["a.top"]\n[policy.thresholds]\nscam = { flag = 0.9 }\n'
 FILES = {
@@ -149,6 +153,8 @@ def test_times(text):
     assert isinstance(epoch_ms(text), int | None)
     with suppress(FeedsiftError):
         assert 0 <= parse_since(text, NOW) <= NOW * 1000
+    with suppress(FeedsiftError):
+        assert time.time() * 1000 - 1000 < parse_expiry(text) < 2**63
 
 
 @given(altered({"msg": {"id": 1, "body": "hi"}, "ts": NOW, "source": "a", "context": ["b"]}))
@@ -172,6 +178,17 @@ def test_policies(folder, starter, file):
     with suppress(FeedsiftError):
         [verdict] = Pipeline(starter, read_policy(path)).run(batch).encode(reasons=True)
         assert json.loads(verdict)["action"] in ("flag", "review", "pass")
+
+
+@given(damaged("0 < a.b <= 2 and not (c in ['x', 'y'] or scores.scam > 0.2) and 'p' in text"))
+def test_rules(starter, when):
+    try:
+        policy = Policy(rules=[{"name": "any", "when": when, "action": "review"}])
+    except ValidationError:
+        return
+    batch = decode([as_json({"text": "pay", "a": {"b": 1}, "c": "z"})], str)
+    [verdict] = Pipeline(starter, policy).run(batch).encode()
+    assert json.loads(verdict)["action"] in ("review", "pass")
 
 
 @given(st.data())

@@ -31,6 +31,7 @@ COMMANDS = (  # each is a module of this package with a Typer `app`
     "labels",
     "lookup",
     "policy",
+    "lists",
     "tokens",
     "simulate",
     "rescore",

@@ -1,16 +1,17 @@
-"""A moment in the past, as an operator types it."""
+"""A moment, as an operator types it."""
 
 import re
 import time
 
 from feedsift.errors import FeedsiftError
-from feedsift.times import epoch_ms
+from feedsift.times import epoch_ms, now_ms
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _TERM = re.compile(
     r"\s*(\d{1,9}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?"
     r"|w(?:eeks?)?)(?![a-z])"
 )
+_CENTURY_MS = 36_525 * 86_400_000
 _LEAST_EPOCH_DIGITS = 9  # a shorter number is more likely a duration that lacks its unit
 
 
@@ -18,10 +19,7 @@ def parse_since(text: str, now: float | None = None, option: str = "--since") ->
     """Epoch milliseconds, from a duration, an ISO time or an epoch time."""
     now = time.time() if now is None else now
     text = text.strip()
-    duration = text.lower().removesuffix("ago").strip()
-    if duration and not _TERM.sub("", duration):
-        terms = _TERM.findall(duration)
-        seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in terms)
+    if (seconds := _seconds(text.lower().removesuffix("ago").strip())) is not None:
         return max(0, round((now - seconds) * 1000))
     moment = epoch_ms(text.upper())
     unitless = re.fullmatch(rf"[-+]?\d{{1,{_LEAST_EPOCH_DIGITS - 1}}}(\.\d*)?", text)
@@ -32,3 +30,20 @@ def parse_since(text: str, now: float | None = None, option: str = "--since") ->
     if moment > now * 1000:
         raise FeedsiftError(f"{option} {text} is in the future; a time with no offset is in UTC")
     return max(0, moment)
+
+
+def parse_expiry(text: str, option: str = "--expires") -> int:
+    """Epoch milliseconds, from a duration that begins now, an ISO time or an epoch time."""
+    now, seconds = now_ms(), _seconds(text.lower().strip())
+    moment = epoch_ms(text.upper().strip()) if seconds is None else now + round(seconds * 1000)
+    if moment is None or not now < moment < now + _CENTURY_MS:
+        raise FeedsiftError(
+            f'{option} "{text}": give a duration such as 2h or 7d, or a time in the future'
+        )
+    return moment
+
+
+def _seconds(duration: str) -> float | None:
+    if not duration or _TERM.sub("", duration):
+        return None
+    return sum(float(number) * _UNITS[unit[0]] for number, unit in _TERM.findall(duration))
