@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from feedsift.console import assets
 from feedsift.console.access.guard import Guard
 from feedsift.console.access.turns import Turns
-from feedsift.console.api import classify, entities, labels, lookup, posts, review, session
+from feedsift.console.api import classify, entities, labels, lists, lookup, posts, review, session
 from feedsift.console.api.description import describe_api
 from feedsift.console.api.replies import Json, answer_errors
 from feedsift.console.backend import Backend
@@ -22,6 +22,7 @@ ROUTERS = [  # tried in this order
     labels.router,
     labels.admin_router,
     entities.router,
+    lists.router,
     lookup.router,
     lookup.admin_router,
     review.router,

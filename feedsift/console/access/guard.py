@@ -18,6 +18,7 @@ from feedsift.settings.console import Console
 
 OPEN_PATHS = frozenset({"/", "/docs", "/healthz"})  # like /static/, they hold no data
 SIGN_IN = ("POST", "/v1/session")  # the one request that a link's secret is good for
+MAX_LIST_BYTES = 128 * 1024 * 1024  # a list's body is spooled to disk, not held
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -55,12 +56,13 @@ class Guard:
             if not (scope["path"] in OPEN_PATHS or scope["path"].startswith("/static/")):
                 self._check_site(headers)
                 self._identify(scope, headers)
-            self._check_size(int(headers.get("content-length", 0)))
+            most_bytes = self._limit_for(scope)
+            _check_size(int(headers.get("content-length", 0)), most_bytes)
         except HTTPException as refusal:
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code)
             response.headers.update(refusal.headers or {})
             return await response(scope, receive, send)
-        return await self._app(scope, self._counting(receive), send)
+        return await self._app(scope, self._counting(receive, most_bytes), send)
 
     def _check_host(self, headers: Headers) -> None:
         """A name that someone else controls can be pointed at this machine; an address cannot."""
@@ -91,12 +93,11 @@ class Guard:
             raise _unknown("the token is unknown or revoked, or the session has ended")
         scope["state"] = {"token": token, "secret": secret}
 
-    def _check_size(self, size: int) -> None:
-        if size > self._most_bytes:
-            detail = f"the body is over the limit of {self._most_bytes:,} bytes; send it in parts"
-            raise HTTPException(413, detail)
+    def _limit_for(self, scope: Scope) -> int:
+        is_list = scope["method"] == "PUT" and scope["path"].startswith("/v1/lists/")
+        return max(self._most_bytes, MAX_LIST_BYTES) if is_list else self._most_bytes
 
-    def _counting(self, receive: Receive) -> Receive:
+    def _counting(self, receive: Receive, most_bytes: int) -> Receive:
         """A chunked body does not say its size beforehand."""
         size = 0
 
@@ -104,10 +105,16 @@ class Guard:
             nonlocal size
             message = await receive()
             size += len(message.get("body", b""))
-            self._check_size(size)
+            _check_size(size, most_bytes)
             return message
 
         return counted
+
+
+def _check_size(size: int, most_bytes: int) -> None:
+    if size > most_bytes:
+        detail = f"the body is over the limit of {most_bytes:,} bytes; send it in parts"
+        raise HTTPException(413, detail)
 
 
 def _with_headers(send: Send) -> Send:
