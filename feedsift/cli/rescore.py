@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from feedsift.cli.terminal import printable
 from feedsift.settings import load_settings
 
 app = typer.Typer(add_completion=False)
@@ -16,7 +17,10 @@ SINCE = "How long ago, such as 90m, 2h or 1d12h; or an ISO time, in UTC unless i
 def rescore(
     since: Annotated[str, typer.Option(help=SINCE)],
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Count the changes, and write nothing.")
+        bool,
+        typer.Option(
+            "--dry-run", help="Count the changes, also those of rules in shadow, and write nothing."
+        ),
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
@@ -39,3 +43,12 @@ def rescore(
         print(f"{count:>12,}  {change}")
     for reason, count in report.kept.items():
         print(f"{count:>12,}  left alone: {reason}")
+    for name, effect in report.shadow_rules.items():
+        total = sum(effect.changes.values())
+        print(
+            f"Out of shadow, the rule {name} would change {total:,} of the {effect.met:,} it met."
+        )
+        for change, count in effect.changes.items():
+            print(f"{count:>12,}  {change}")
+        if effect.examples:
+            print(f"{'such as':>12}  {printable(', '.join(effect.examples))}")

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -16,6 +16,7 @@ from feedsift.labels.topic import LabelTopic
 from feedsift.operations.earlier import read_earlier
 from feedsift.operations.ledger import DELETED, Entry, Ledger
 from feedsift.operations.serving import live_pipeline, router
+from feedsift.operations.shadow_rules import Effect, Trials
 from feedsift.pipeline.outputs import within_limit
 from feedsift.pipeline.policy import ACTIONS
 from feedsift.pipeline.step import Pipeline
@@ -43,6 +44,7 @@ class Report(Struct):
     changed: int = 0
     changes: Counter[str] = field(default_factory=Counter)
     kept: Counter[str] = field(default_factory=Counter)  # why some were left alone
+    shadow_rules: dict[str, Effect] = field(default_factory=dict)  # in a dry run
 
 
 def rescore(settings: Settings, since_ms: int, dry_run: bool = False) -> Report:
@@ -59,12 +61,16 @@ def rescore(settings: Settings, since_ms: int, dry_run: bool = False) -> Report:
         pipeline, serving = live_pipeline(settings), router(settings)
         deleted = read_earlier(settings, scanner, since_ms - SKEW_MS, ledger)
         report = Report(pipeline.bundle.version, dry_run)
+        trials = Trials(pipeline) if dry_run else None
         for stretch in stretches:
             shape = shape_of[stretch.partition.topic]
             recall_turns(scanner, serving, shape, stretch.partition, stretch.start)
             for records in scanner.read(stretch):
                 for verdicts in serving.route(pipeline, chunk_of(records), shape).verdicts:
-                    _compare(verdicts, records, ledger, serving.record_limit, report)
+                    open_rows = _compare(verdicts, records, ledger, serving.record_limit, report)
+                    if trials:
+                        trials.add(verdicts, open_rows)
+        report.shadow_rules = trials.effects() if trials else {}
         # Labels and erasures are asked about last, since they may have come during the scoring.
         answered = {one.id: (one.revision, set(one.labels)) for one in LabelTopic(broker).current()}
         erased, changes = read_erased(settings.prefix, Control(broker)), ledger.changes()
@@ -76,7 +82,8 @@ def rescore(settings: Settings, since_ms: int, dry_run: bool = False) -> Report:
 
 def _compare(
     verdicts: Verdicts, records: list[Any], ledger: Ledger, limit: int, report: Report
-) -> None:
+) -> Container[int]:
+    """Gives the rows whose verdict may change."""
     batch, kept = verdicts.batch, Counter[str]()
     report.posts += len(batch)
     current: dict[int, Entry] = {}
@@ -101,6 +108,7 @@ def _compare(
         (earlier.key, records[batch.positions[row]].timestamp or 0, new.get(row))
         for row, earlier in current.items()
     )
+    return current
 
 
 def _wanted(

@@ -4,6 +4,9 @@ import time
 import pytest
 
 from feedsift.operations.rescore import ERASED, MODERATED, UNSERVED, rescore
+from feedsift.operations.shadow_rules import Effect
+from feedsift.registry.lists import Lists
+from feedsift.registry.publishing import Registry
 from feedsift.review.answering import Labels
 from feedsift.review.erasure import erase
 from feedsift.schema import precedence
@@ -74,6 +77,25 @@ def test_a_flag_that_becomes_unsure_leaves_the_queues_and_goes_to_review(setting
     (taken_back,), (unsure,) = read(settings, "flagged"), read(settings, "review")
     assert (taken_back["action"], unsure["why"]) == ("pass", "unsure")
     assert max(taken_back, unsure, key=precedence)["action"] == "review"
+
+
+def test_a_list_is_applied_and_a_dry_run_counts_what_each_shadow_rule_would_change(settings):
+    texts = [CHAT, CHAT, CHAT, SCAM, f"{CHAT} sandwich.example"]
+    posts = [post(number, text, price=100 * number) for number, text in enumerate(texts, 1)]
+    send(settings, [*posts, posts[1]])
+    earlier = [said("p1", "pass"), said("p2", "pass"), said("p3", "pass", "moderator")]
+    send(settings, [*earlier, said("p4", "flag"), said("p5", "pass")], settings.topic("verdicts"))
+    rules = [
+        {"name": "dear", "when": "price > 100", "action": "flag", "shadow": True},
+        {"name": "never", "when": "price < 0", "action": "review", "shadow": True},
+    ]
+    with Registry(settings) as registry:
+        registry.apply_policy(Policy(rules=rules))
+        Lists(registry).replace("bad", ["domain:sandwich.example"], "flag")
+    effects = rescore(settings, 0, dry_run=True).shadow_rules
+    assert effects == {"dear": Effect(3, {"pass to flag": 1}, ["p2"]), "never": Effect(0, {}, [])}
+    rescore(settings, 0)
+    assert emitted(settings, "verdicts") == [("p5", "flag")]
 
 
 def test_of_two_texts_under_one_id_the_later_one_speaks(settings):
