@@ -13,8 +13,18 @@ import numpy as np
 from feedsift.errors import FeedsiftError
 from feedsift.text.contacts import Contact, Reading, canonical_host, read
 from feedsift.text.hosts import is_public_ending
-from feedsift.text.keys import CLUE, ROLE, SENDER, WELL_KNOWN, Keys, contact_keys, name_keys
+from feedsift.text.keys import (
+    CLUE,
+    CLUE_DIGITS,
+    ROLE,
+    SENDER,
+    WELL_KNOWN,
+    Keys,
+    contact_keys,
+    name_keys,
+)
 from feedsift.text.phones import number_of, with_country
+from feedsift.text.tables import plain_letters
 
 ANY_SOURCE = "*"
 LONGEST_ENTITY = 512
@@ -55,11 +65,12 @@ def _contact_named(name: str) -> str | None:
         return f"phone:{name}"
     if number := _number_in_text(name):
         digits, national = number
-        lead = "+" if national else "0" * bool(re.match(r"\D*0", name))
+        lead = "+" if national else "0" * bool(re.match(r"\D*0", plain_letters(name)))
         return f"phone:{lead}{digits}"
     if len(name.replace(" dot ", ".").split()) != 1:
         return None
-    name = re.sub(r"^(mailto|bitcoin|ethereum):|^\*\.", "", unquote(name))
+    name = re.sub(r"^(mailto|bitcoin|ethereum):|^\*\.|(?<=/)\*$", "", unquote(name))
+    name = name.replace("[:]", ":")
     is_bare_host = "." in name and ":/" not in name and "@" not in name.partition("/")[0]
     contacts = read(f"http://{name}" if is_bare_host else name).contacts
     if "://" in name:  # not the user's name before an at sign
@@ -88,15 +99,11 @@ def sender_entity(source: str | None, author: object) -> str:
 
 def forms(entity: str) -> list[str]:
     """The names under which it is found. `~` marks the national part of a longer number."""
-    kind, _, name = entity.partition(":")
-    if kind == "sender":
-        source, _, author = name.partition(":")
-        kind, number = f"sender:{source}:tel", number_of(author)
-    else:
-        number = _number_in_text(name) if kind == "phone" else None
-    if not number:
+    if not (number := _number_in(entity)):
         return [entity]
     digits, national = number
+    kind, source = entity.split(":", 2)[:2]
+    kind = f"sender:{source}:tel" if kind == "sender" else kind
     return [f"{kind}:{digits}", f"{kind}:~{national}"] if national else [f"{kind}:{digits}"]
 
 
@@ -133,8 +140,15 @@ def readings(text: str) -> tuple[Reading, Reading]:
 
 def clues_of(entities: Sequence[str]) -> Keys:
     """A post that names one of them has one of these keys, unless it has an odd contact."""
-    spelt = [_as_written(one) for one in entities if not one.startswith("sender:")]
-    names = [one.split(":", 2)[-1] for one in entities if one.startswith(("sender:", "phone:"))]
+    spelt, names = [], []
+    for entity in entities:
+        if number := _number_in(entity):
+            digits, national = number
+            names.append(digits[-max(len(national or digits), CLUE_DIGITS) :])
+        elif entity.startswith("sender:"):
+            names.append(entity.split(":", 2)[-1])
+        else:
+            spelt.append(_as_written(entity))
     clues = [name_keys(names)[1]]
     is_ending = np.array([text.startswith("http://*") for text in spelt], np.bool_)
     for literal in (False, True):
@@ -180,8 +194,15 @@ def _as_written(entity: str) -> str:
     return f"http://{name.rpartition('@')[2]}" if kind == "handle" and "." in name else name
 
 
+def _number_in(entity: str) -> tuple[str, str] | None:
+    kind, _, name = entity.partition(":")
+    if kind == "sender":
+        return number_of(name.partition(":")[2])
+    return _number_in_text(name) if kind == "phone" else None
+
+
 def _number_in_text(written: str) -> tuple[str, str] | None:
-    has_country = written.isdigit() and written[0] != "0" and len(written) in _WITH_COUNTRY
+    has_country = written.isdecimal() and int(written[0]) and len(written) in _WITH_COUNTRY
     return number_of(f"+{written}" if has_country else written)
 
 

@@ -1,5 +1,6 @@
 """A set of entities, and which of them a batch of posts names."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -12,9 +13,19 @@ from numpy.typing import NDArray
 
 from feedsift.text.contacts import Reading
 from feedsift.text.entities import clues_of, contact_names, forms, readings, sender_names
-from feedsift.text.keys import ODD, ROLE, UNSURE, ContactKeys, Keys, contact_keys, name_keys
+from feedsift.text.keys import (
+    MORE_DIGITS,
+    ODD,
+    ROLE,
+    UNSURE,
+    ContactKeys,
+    Keys,
+    contact_keys,
+    name_keys,
+)
 
 _STEP = 10_000  # entities, so that building a large index takes little more memory than it keeps
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _SLOT_BITS = 3  # eight slots of the filter for each clue
 
 
@@ -47,10 +58,11 @@ class EntityIndex:
         return self._size
 
     def hits(self, keys: Keys) -> NDArray[np.intp]:
-        """The positions of the keys that are clues."""
+        """The positions of the keys that are clues, or that end in a shorter listed number."""
         maybe = np.flatnonzero(self._filter[keys >> self._shift])
-        found = self._clues.take(self._clues.searchsorted(keys[maybe]), mode="clip")
-        return maybe.compress(found == keys[maybe])
+        wanted = np.stack([keys[maybe], keys[maybe] & ~MORE_DIGITS], axis=1)
+        found = self._clues.take(self._clues.searchsorted(wanted), mode="clip")
+        return maybe.compress((found == wanted).any(axis=1))
 
     def find(self, names: Iterable[str]) -> Iterator[tuple[int, str]]:
         """Each entity that one of these names finds, and that name."""
@@ -114,7 +126,8 @@ class Mentions:
         """Those of both readings, and the rows that must be named whatever their clues."""
         texts, parts = self._texts, [self.keys]
         unsure = set(self.keys.rows[self.keys.keys & ROLE == UNSURE].tolist())
-        if again := sorted(unsure.union([at for at, text in enumerate(texts) if "%" in text])):
+        encoded = [at for at, text in enumerate(texts) if "%" in text and _ESCAPE.search(text)]
+        if again := sorted(unsure.union(encoded)):
             decoded, rows = [unquote(texts[row]) for row in again], np.array(again, np.int32)
             for found in (contact_keys(decoded), contact_keys(decoded, literal=True)):
                 parts.append(ContactKeys(rows[found.rows], found.keys))

@@ -9,7 +9,16 @@ from numpy.typing import NDArray
 
 from feedsift.text import hosts, numbers, scan
 from feedsift.text.cells import cell_of, cells_for, in_label, is_code, spells
-from feedsift.text.characters import ALNUM, CODE, DIGIT, DOT, STAND_IN, Cells, character_table
+from feedsift.text.characters import (
+    ALNUM,
+    CODE,
+    DIGIT,
+    DOT,
+    LETTER,
+    STAND_IN,
+    Cells,
+    character_table,
+)
 from feedsift.text.compiled import Indices, kernel, packed, step
 from feedsift.text.hashing import HOST, NUMBER, WORD, Lookup, mix
 from feedsift.text.links import exact_key, owner_in
@@ -27,7 +36,8 @@ CONTACT = 4
 COMMON = 5  # a short link or a mention: honest ones are new and spread fast too
 WELL_KNOWN = 6  # a familiar or shared host
 
-_CLUE_DIGITS = 7  # the last ones, which every spelling of a telephone number has
+CLUE_DIGITS = 7  # the last ones, which every spelling of a telephone number has
+MORE_DIGITS = 0x7F << 3  # the bits of its clue that hold the two before those, if it has them
 _FEWEST_DIGITS = 3
 _ZERO, _SLASH, _COLON, _AT, _HASH = b"0/:@#"
 _IN_ADDRESS = tuple(b"._+-")
@@ -61,8 +71,8 @@ def contact_keys(texts: Sequence[str], literal: bool = False) -> ContactKeys:
 
 
 def name_keys(names: Sequence[str]) -> tuple[Keys, Keys]:
-    """For ids and authors: each one's own key, and its clue. That of a name with enough digits
-    is the clue of a telephone number. An empty name has the key 0."""
+    """For ids and authors: each one's own key, and its clue. That of a name with enough digits,
+    and no letter after its last colon, is a telephone number's. An empty name has the key 0."""
     codes, lengths, _ = packed(names)
     keys, clues = np.empty((2, len(names)), np.int64)
     _hash_names(codes, lengths, character_table(), keys, clues)
@@ -153,6 +163,12 @@ def _host_owner(
 
 
 @step
+def _number_clue(value: int, digits: int) -> int:
+    more = value // 10**CLUE_DIGITS % 100 + 1 if digits >= CLUE_DIGITS + 2 else 0
+    return mix(NUMBER, value % 10**CLUE_DIGITS) & ~MORE_DIGITS | more << 3
+
+
+@step
 def _number_keys(cells: Cells, mark: Indices, found: ContactKeys, count: int, row: int) -> int:
     """A clue for each group of digits, since a time or an amount may follow a number."""
     value = digits = 0
@@ -160,7 +176,7 @@ def _number_keys(cells: Cells, mark: Indices, found: ContactKeys, count: int, ro
         if cells[at] & DIGIT:
             value, digits = value * 10 + (cells[at] & CODE) - _ZERO, digits + 1
             if digits >= _FEWEST_DIGITS and (at + 1 == mark[END] or not cells[at + 1] & DIGIT):
-                count = _add(found, count, row, mix(NUMBER, value % 10**_CLUE_DIGITS), CLUE)
+                count = _add(found, count, row, _number_clue(value, digits), CLUE)
     if mark[DETAIL] == numbers.PHONE and not mark[KIND] & scan.INSIDE:
         return _add(found, count, row, mix(WORD, value % 10**numbers.PHONE_DIGITS), CONTACT)
     return count
@@ -226,15 +242,16 @@ def _hash_names(
 ) -> None:
     at = 0
     for row in range(len(lengths)):
-        key, value, digits = WORD, 0, 0
+        key, value, digits, is_word = WORD, 0, 0, False
         for code in codes[at : at + lengths[row]]:
             key, cell = mix(key, code + 1), cell_of(code, table)
+            is_word = cell & CODE != _COLON and (is_word or cell & ALNUM == LETTER)
             if cell & DIGIT:
                 value, digits = value * 10 + (cell & CODE) - _ZERO, digits + 1
-                value = (
-                    value % 10**_CLUE_DIGITS if digits % 8 == 0 else value
-                )  # before it overflows
+                if digits % 8 == 0:  # before it overflows
+                    value %= 10 ** (CLUE_DIGITS + 2)
         at += lengths[row]
         keys[row] = mix(key, key >> 32) if lengths[row] else 0
-        clues[row] = mix(NUMBER, value % 10**_CLUE_DIGITS) if digits >= _CLUE_DIGITS else key
+        is_number = digits >= CLUE_DIGITS and not is_word
+        clues[row] = _number_clue(value, digits) if is_number else key
         clues[row] &= ~ROLE

@@ -17,11 +17,12 @@ WALLET = "bc1qar0srrr7xfkvy5l643lydnw9re59gtzzwf5mdq"
     [
         ("domain:evil.top", ["evil.top", " EVIL.top. ", "*.evil.top", "hxxps://www.evil[.]top/"]),
         ("domain:evil.top", ["domain:evil.top", "URL: http://evil.top:80", "http://a@evil.top"]),
+        ("domain:evil.top", ["hxxp[:]//evil[.]top", "evil.top/*"]),
         ("domain:bit.ly/AbC", ["bit.ly/AbC", "https://BIT.ly/AbC/", "url:bit.ly/%41bC#top"]),
         ("domain:пример.рф", ["пример.рф", "xn--e1afmkfd.xn--p1ai"]),
         ("domain:192.168.10.200", ["192.168.10.200", "http://192.168.10.200/"]),
         ("phone:+447700900123", ["+44 7700 900123", "0044 (0)7700-900123", "tel:+447700900123"]),
-        ("phone:07700900123", ["07700 900123", "phone:(07700) 900123"]),
+        ("phone:07700900123", ["07700 900123", "phone:(07700) 900123", "٠٧٧٠٠٩٠٠١٢٣"]),
         ("phone:81010", ["81010"]),
         ("handle:@crypto_king", ["@Crypto_King", "handle:crypto_king"]),
         ("handle:pay@evil.top", ["Pay@Evil.top", "mailto:pay@evil.top", "email:pay@evil.top"]),
@@ -62,6 +63,8 @@ def test_what_names_no_entity_is_refused(spelling):
         ("07700 900123", "whatsapp +447700900123", None, True),
         ("+1 202 555 0143", "call (202) 555-0143", None, True),
         ("+447700900123", "hello", "447700900123", True),
+        ("+447700900123", "hello", "whatsapp:+447700900123", True),
+        ("sender:sms:ann20270104", "hello", "ann20270104", True),
         ("2025550143", "hello", 2025550143, False),  # an account's id
         ("81010", "text WIN to 81010", None, True),
         ("81010", "it costs $81010", None, False),
@@ -102,6 +105,19 @@ def test_the_keys_of_the_scoring_pass_rule_out_no_post_that_names_an_entity(enti
         if list(index.find(contact_names(contact)))
     }
     assert Mentions(some, nobody, nobody, starter().read(some)[1]).named(index).keys() == named
+
+
+@given(st.sampled_from(["44", "354"]), st.integers(7, 11), st.integers(10**10, 10**11 - 1))
+def test_a_number_of_any_length_is_found_with_or_without_its_country(country, length, digits):
+    national = str(digits)[:length]
+    spellings = [f"+{country} {national}", f"0{national}"]
+    texts = [*(f"call {one}" for one in spellings), "hello", "hello"]
+    posts = Mentions(texts, ["sms"] * 4, [None, None, *spellings])
+    for listed in spellings:
+        named = posts.named(EntityIndex([entity_named(listed)])).keys()
+        shows_country = listed[0] == "+" or len(country + national) > 10  # a text's plus is lost
+        assert named == ({0, 1, 2, 3} if shows_country else {1, 2, 3})
+        assert posts.named(EntityIndex([f"sender:sms:{listed}"])).keys() == {2, 3}
 
 
 @pytest.mark.parametrize(
