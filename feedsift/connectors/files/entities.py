@@ -1,4 +1,4 @@
-"""Senders and contacts from a file: one a line, a hosts or Adblock file, or a one-column CSV."""
+"""Senders and contacts from a file: one a line, a hosts or Adblock file, or a column of a CSV."""
 
 import csv
 import re
@@ -26,8 +26,13 @@ _HEADING = re.compile(
     r"(?i)(?:[a-z]+[ _-])?(?:domain|host|url|link|phone|number|handle|e-?mail|wallet|address|sender"
     r"|entity|entry|entrie|value|name)s?"
 )
+_HEADING_AMONG_OTHERS = re.compile(  # not reporter_email
+    r"(?i)domain|url|phone(?:[ _]number)?|handle|e-?mail|wallet|entity|entry"
+)
 _SEPARATOR = re.compile(r"[,;\t]")
 _LINK_WITH_PATH = re.compile(r"(?:[^/,;\t]*://)?[^/,;\t]+[/?][^\t]*")
+_PAGE_IN_FRAGMENT = re.compile(r"#[!/].")
+_NETWORK = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}/\d{1,2}")
 _DATE = re.compile(r"(?:19|20)\d\d([./-])[01]?\d\1[0-3]?\d|[0-3]?\d([./-])[0-3]?\d\2(?:19|20)\d\d")
 
 
@@ -67,20 +72,27 @@ def named_entities(name: str, spellings: list[str]) -> Entities:
 
 
 def read_entities(source: Source, encoding: str | None = None) -> Entities:
-    entities, is_table, is_first = Entities(source.name), source.suffix in (".csv", ".tsv"), True
+    entities, is_table = Entities(source.name), source.suffix in (".csv", ".tsv")
+    is_first, column = True, slice(None)
     for number, line in _lines(source, encoding, entities):
-        cells = _cells(line, is_table)
-        if is_first and cells:
-            is_first, is_table = False, is_table or len(cells) > 1
-            if len(cells) == 1 and _HEADING.fullmatch(cells[0]):
-                continue
-        if len(cells) > 1 and not _HOSTS_LINE.match(line):
-            entities.reject(number, "it has several columns; give one entry on each line")
-        elif hosts := _HOSTS_LINE.match(line):
+        if hosts := _HOSTS_LINE.match(line):
             for host in line[hosts.end() :].split():
                 if not _OWN_MACHINE.fullmatch(host):
                     entities.take(number, f"domain:{host}")
-        elif cells:
+            continue
+        row = _cells(line, is_table)
+        if not (cells := list(filter(None, row[column]))):
+            continue
+        if is_first:
+            is_first, is_table = False, is_table or len(cells) > 1
+            heading = _HEADING if len(cells) == 1 else _HEADING_AMONG_OTHERS
+            named = [at for at, cell in enumerate(row) if heading.fullmatch(cell)]
+            if len(named) == 1:
+                column = slice(named[0], named[0] + 1) if len(cells) > 1 else column
+                continue
+        if len(cells) > 1:
+            entities.reject(number, "it has several columns; head the one to read with `entry`")
+        else:
             entities.take(number, cells[0])
     return entities
 
@@ -98,14 +110,13 @@ def _lines(source: Source, encoding: str | None, entities: Entities) -> Iterator
 
 
 def _cells(line: str, is_table: bool) -> list[str]:
-    """Those that hold something. Outside a table, a link's path may have commas."""
+    """Outside a table, a link's path may have commas."""
     separator = _SEPARATOR.search(line)
     if '"' not in line and not (separator and (is_table or not _LINK_WITH_PATH.fullmatch(line))):
         return [line] if line else []
     separator = _SEPARATOR.search(line, line.find('"', 1) if line[0] == '"' else 0)
     cells = next(csv.reader([line], delimiter=separator[0] if separator else ","))
-    cells = [cell for cell in map(str.strip, cells) if cell]
-    return [] if cells and cells[0].startswith(_COMMENT_STARTS) else cells
+    return [] if cells[0].startswith(_COMMENT_STARTS) else list(map(str.strip, cells))
 
 
 def _listable(spelling: str) -> str:
@@ -113,11 +124,15 @@ def _listable(spelling: str) -> str:
         raise FeedsiftError("its bytes are not text in the file's encoding; save it as UTF-8")
     if filtered := _FILTERED_HOST.fullmatch(spelling):
         spelling = filtered[1]
-    entity = entity_named(spelling)
+    entity = entity_named(spelling.strip("'") if spelling.startswith("'") else spelling)
     if not entity.startswith("sender:") and _MARKUP.search(spelling.partition("?")[0]):
         raise FeedsiftError("it has markup or a filter's options; give the entry alone")
     if entity.startswith("domain:") and "/" not in entity and is_public_ending(entity[7:]):
         raise FeedsiftError(f"{entity[7:]} is a public suffix, under which anyone can have a site")
+    if entity.startswith("domain:") and "/" not in entity and _PAGE_IN_FRAGMENT.search(spelling):
+        raise FeedsiftError("what follows # is not compared; give the domain to list all of it")
+    if _NETWORK.fullmatch(spelling):
+        raise FeedsiftError("it is a range of addresses; give each address")
     if entity.startswith("phone:") and _DATE.fullmatch(spelling):
         raise FeedsiftError("it is a date; if it is a phone number, write phone: before it")
     return entity

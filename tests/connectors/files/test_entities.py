@@ -16,7 +16,7 @@ MIXED = """# Reported this week
 Evil.top  # the first
 hxxps://bit[.]ly/AbC?a=1,2
 
-+44 7700 900123
+'+44 7700 900123
 *123*4#
 @Crypto_King
 sender:sms:Café #1
@@ -53,6 +53,7 @@ def test_kinds_may_be_mixed_and_comments_are_skipped(read, encoding, ending):
     [
         (HOSTS, "hosts"),
         (SHEET, "list.csv"),
+        ('id,note,URL,reporter_email\n1,,a.top,x@c.top\n2,"x, y",http://b.top/,\n', "list.txt"),
         ("! Title\n||a.top^\n||b.top^\n", "list.txt"),
         (gzip.compress(b"a.top\nA.top\nb.top"), "list.gz"),
     ],
@@ -67,6 +68,8 @@ def test_other_usual_layouts(read, content, name):
     [
         ("call this one", "not a domain"),
         ("co.uk", "public suffix"),
+        ("10.0.0.0/8", "range"),
+        ("https://c.top/#!/page", "not compared"),
         ("2027-01-02", "date"),
         ("4.47701E+11", "not a domain"),
         ("c.top,d.top", "several columns"),
