@@ -3,13 +3,16 @@
 import gc
 import json
 import random
-import statistics
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from hashlib import sha256
 
+import numpy as np
+from numpy.typing import NDArray
+
 from benchmarks import corpus
+from benchmarks.backlog import feed_texts
 from feedsift.health.memory import tune_memory
 from feedsift.models.bundle import load_bundle
 from feedsift.pipeline.digests import Digests
@@ -23,7 +26,8 @@ from feedsift.registry.list_format import decode_entries, encode_entries
 from feedsift.settings.policy import Policy
 from feedsift.settings.stream import Sampling
 
-BATCH, BATCHES, ROUNDS = 2000, 10, 15
+Worker = Callable[[Chunk], None]
+BATCH, BATCHES, ROUNDS = 2000, 10, 20
 RECORD_LIMIT = 900_000
 WATCHED = 1000
 # Few posts meet them: one that does costs what any flagged post costs.
@@ -44,7 +48,7 @@ FIELDS_ALONE = (
 KINDS = (
     "domain:shop-{word}.top",
     "domain:bit.ly/{word}",
-    "phone:+4479{number:08}",
+    "phone:+4479{digits:08}",
     "handle:@user_{word}",
     "wallet:0x{digest}",
     "sender:sms:user-{word}",
@@ -54,7 +58,8 @@ KINDS = (
 def entities(count: int, seed: str) -> Iterator[str]:
     for number in range(count):
         digest = sha256(f"{seed}{number}".encode()).hexdigest()[:40]
-        yield KINDS[number % len(KINDS)].format(word=digest[:10], number=number, digest=digest)
+        kind = KINDS[number % len(KINDS)]
+        yield kind.format(word=digest[:10], digits=int(digest, 16) % 10**8, digest=digest)
 
 
 def chunks(texts: list[str]) -> list[Chunk]:
@@ -70,7 +75,7 @@ def chunks(texts: list[str]) -> list[Chunk]:
     return [Chunk("posts", 0, ads[at : at + BATCH], int) for at in range(0, len(ads), BATCH)]
 
 
-def worker(pipeline: Pipeline, has_digests: bool) -> Callable[[Chunk], None]:
+def worker(pipeline: Pipeline, has_digests: bool) -> Worker:
     router, digests = Router(Sampler(Sampling(), 0), RECORD_LIMIT), Digests("bench", RECORD_LIMIT)
 
     def serve(chunk: Chunk) -> None:
@@ -103,25 +108,23 @@ def loaded_list(count: int) -> EntityList:
     return listed
 
 
-def microseconds(
-    workers: dict[str, Callable[[Chunk], None]], feed: list[Chunk]
-) -> dict[str, float]:
-    """For a post, by each batch's fastest round. Workers take turns, so that all meet one noise."""
-    times = {name: [[] for _ in feed] for name in workers}
-    for _ in range(ROUNDS):
-        for name, serve in workers.items():
-            for chunk, own in zip(feed, times[name], strict=True):
-                began = time.process_time()
-                serve(chunk)
-                own.append(time.process_time() - began)
-    return {name: statistics.mean(map(min, own)) / BATCH * 1e6 for name, own in times.items()}
+def microseconds(workers: dict[str, Worker], feed: list[Chunk]) -> dict[str, NDArray[np.float64]]:
+    """For a post of each batch. Workers take turns at a batch, so that all meet the same noise."""
+    times: dict[str, list[float]] = {name: [] for name in workers}
+    draw = random.Random(0)
+    for chunk in feed * ROUNDS:
+        for name in draw.sample(list(workers), len(workers)):
+            began = time.thread_time()
+            workers[name](chunk)
+            times[name].append(time.thread_time() - began)
+    return {name: np.array(own) / BATCH * 1e6 for name, own in times.items()}
 
 
 def main() -> None:
     parser = corpus.arguments(__doc__)
     parser.add_argument("--entries", type=int, default=1_000_000)
     arguments = parser.parse_args()
-    feed, bundle, watch = chunks(corpus.texts(arguments.data)), load_bundle(), WatchTable()
+    feed, bundle, watch = chunks(feed_texts(arguments.data)), load_bundle(), WatchTable()
     waves = enumerate(entities(WATCHED, "watch"))
     watch.replace(Entry(number, entity=entity, is_wave=True) for number, entity in waves)
     lists = [loaded_list(arguments.entries)]
@@ -139,9 +142,9 @@ def main() -> None:
     gc.collect()
     tune_memory()
     costs = microseconds(workers, feed)
-    print(f"CPU µs for a post: {(base := costs.pop('nothing')):.2f}, and more with")
+    print(f"CPU µs for a post: {np.median(base := costs.pop('nothing')):.2f}, and more with")
     for name, cost in costs.items():
-        print(f"{cost - base:8.2f}  {name}")
+        print(f"{np.median(cost - base):8.2f}  {name}")
 
 
 if __name__ == "__main__":
