@@ -12,7 +12,7 @@ SCORES = "scores"
 
 _Types = frozenset[tuple[type, type]]
 _NUMBERS = (int, float)
-_ORDERED: _Types = frozenset({*product(_NUMBERS, repeat=2), (str, str)})
+_ORDERED: _Types = frozenset({*product(_NUMBERS, _NUMBERS), (str, str)})
 _ALIKE: _Types = _ORDERED | {(bool, bool)}
 _CONTAINING: _Types = frozenset({*product([list], [*_NUMBERS, str, bool]), (str, str)})
 _OPERATORS: dict[type, tuple[Callable[[Any, Any], Any], _Types]] = {
@@ -129,7 +129,7 @@ def _operand(node: ast.expr) -> Any:
 
 
 def _path(node: ast.expr) -> tuple[str, ...]:
-    names, inner = [], node
+    names, inner = list[str](), node
     while isinstance(inner, ast.Attribute) and len(names) < MAX_DEPTH:
         names.append(inner.attr)
         inner = inner.value
