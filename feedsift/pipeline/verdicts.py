@@ -134,7 +134,8 @@ class Verdicts:
         shadowed: bool = False,
         deep: bool = False,
     ) -> bytes:
-        fields = {"model": self.bundle.version, "by": "rule" if ruled else "model", "at": self.at}
+        by = "rule" if ruled else "model"
+        fields: dict[str, Any] = {"model": self.bundle.version, "by": by, "at": self.at}
         if source is not None:
             fields["source"] = source[:MAX_ID_LENGTH]
         if answer:
