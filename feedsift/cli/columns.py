@@ -17,7 +17,7 @@ _POST_OPTIONS = {
     "context": ("COLUMN", "The column of the turns before each post."),
     "author": ("COLUMN", "The column of the senders."),
     "input_format": ("NAME", "csv, xlsx, json, jsonl, parquet, sms-xml, sse or lines."),
-    "encoding": ("NAME", "For text that is not UTF-8, UTF-16 or Windows-1252."),
+    "encoding": ("NAME", "The text's encoding, if it is told wrongly."),
     "separator": ("CHARACTER", "Between the cells of a CSV."),
     "sheet": ("NAME", "Read only this sheet of a workbook."),
 }

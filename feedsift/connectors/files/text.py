@@ -8,14 +8,14 @@ from itertools import islice
 
 from feedsift.connectors.files.layout import Layout
 from feedsift.connectors.files.rows import Rows
-from feedsift.connectors.files.source import Source
+from feedsift.connectors.files.source import HEAD_BYTES, Source
 from feedsift.errors import FeedsiftError
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
 HOPELESS_LINE_BYTES = 64 * MAX_LINE_BYTES  # where the search for a line's end is given up
 LINE_TOO_LONG = "longer than 4 MiB"
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff][^\r\n]{0,4000}(?s:.{0,2})")
-_USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_WINDOWS = ("cp874", "cp932", "gb18030", "cp949", "big5", *(f"cp125{last}" for last in range(9)))
 
 # Bytes that do not decode stay invalid, so that their row is reported and its neighbours served.
 _MARK = "feedsift.mark"
@@ -23,13 +23,12 @@ codecs.register_error(_MARK, lambda error: ("\udcff", error.end))
 
 
 def text_encoding(source: Source, layout: Layout) -> str:
-    """The first line beyond ASCII decides, so that a stray byte further on costs only its row."""
-    telling = _BEYOND_ASCII.search(source.head)
-    if layout.encoding or not telling:
+    """Unicode, or one of the code pages in which Excel and Notepad save."""
+    if layout.encoding or source.head.isascii():
         return json_encoding(source, layout)
     import chardet
 
-    found = chardet.detect(telling[0], include_encodings=_USUAL_ENCODINGS, no_match_encoding=None)
+    found = chardet.detect(source.head, max_bytes=HEAD_BYTES, include_encodings=_UNICODE + _WINDOWS)
     return found["encoding"] or "utf-8"
 
 

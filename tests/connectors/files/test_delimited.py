@@ -39,6 +39,23 @@ def test_table_as_people_save_it_reads_like_a_clean_one(read, name, content):
     assert (found.posts, found.problems) == (POSTS, {})
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp874", "พัสดุของคุณถูกระงับ กรุณาชำระค่าธรรมเนียมวันนี้"),
+        ("cp1251", "Ваша посылка задержана, оплатите пошлину сегодня"),
+        ("cp1250", "Twoja paczka została wstrzymana, dopłać dziś dwa złote"),
+        ("cp1256", "تم إيقاف الطرد الخاص بك، ادفع الرسوم اليوم"),
+        ("cp932", "お荷物をお届けできませんでした。ご確認ください"),
+        ("gbk", "您的包裹已被扣留，请今天支付费用"),
+    ],
+)
+def test_csv_in_the_code_page_of_a_local_excel_is_read_and_announced(read, encoding, text):
+    found = read("a.csv", f"id;text\r\n1;{text}\r\n".encode(encoding))
+    assert found.texts == [text]
+    assert "--encoding" in found.notes[0]
+
+
 def test_other_encodings_can_be_named(read):
     assert read("a.csv", "text\nПривет\n".encode("cp1251"), encoding="cp1251").texts == ["Привет"]
     with pytest.raises(FeedsiftError, match="no text encoding is called rot13"):
@@ -46,7 +63,7 @@ def test_other_encodings_can_be_named(read):
 
 
 def test_bytes_that_are_not_text_cost_only_their_row(read):
-    found = read("a.csv", b"id,text\n1,\xc3\xa0\n2,\xff\n3,\xc3\xa9\n")
+    found = read("a.csv", b"id,text\n1,\xc3\xa0\n2,\xff\n3,\xc3\xa9\n", encoding="utf-8")
     assert found.texts == ["à", "é"]
     assert "--encoding" in found.problems[3]
 
