@@ -7,24 +7,37 @@ from typing import Annotated, Any
 
 import typer
 
+from feedsift.connectors.files.formats import FORMATS
 from feedsift.connectors.files.layout import Layout
 
 Command = Callable[..., None]
 
 _POST_OPTIONS = {
-    "text": ("COLUMN", "The text's column: a name, a JSON path, or a number without a header."),
+    "text": (
+        "COLUMN",
+        "The text's column: a name, a JSON path, or a number without a header. "
+        "Repeat it to score several together.",
+    ),
     "id": ("COLUMN", "The column of the posts' ids."),
     "context": ("COLUMN", "The column of the turns before each post."),
     "author": ("COLUMN", "The column of the senders."),
-    "input_format": ("NAME", "csv, xlsx, json, jsonl, parquet, sms-xml, sse or lines."),
+    "recipient": ("COLUMN", "The column of the recipients."),
+    "conversation": ("COLUMN", "The column that names each post's chat."),
+    "created_at": ("COLUMN", "The column of the posts' times."),
+    "posts": ("KEYS", "Where a JSON document has its list of posts, as in result.ads."),
+    "input_format": ("NAME", f"One of {', '.join(FORMATS)}."),
     "encoding": ("NAME", "The text's encoding, if it is told wrongly."),
     "separator": ("CHARACTER", "Between the cells of a CSV."),
     "sheet": ("NAME", "Read only this sheet of a workbook."),
 }
 _LABEL_OPTIONS = {
     "label": ("COLUMN", "The column of the labels."),
+    "label_word": ("WORD=LABEL", "What a word of yours means, as in removed=scam. Repeat it."),
     "detector": ("NAME", "The detector that the label column answers."),
+    "labelled_by": ("COLUMN", "The column of who gave each label."),
+    "labelled_at": ("COLUMN", "The column of when each label was given."),
 }
+_REPEATED = ("text", "label_word")
 
 
 def layout_options(labels: bool = False) -> Callable[[Command], Command]:
@@ -50,6 +63,7 @@ def layout_options(labels: bool = False) -> Callable[[Command], Command]:
 def _parameter(name: str, metavar: str, help: str) -> inspect.Parameter:
     flag = f"--{name.replace('_', '-')}"
     option = typer.Option(flag, metavar=metavar, help=help, rich_help_panel="Reading files")
+    kind: Any = list[str] | None if name in _REPEATED else str | None
     return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, option]
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
     )

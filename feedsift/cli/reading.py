@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 PROGRESS_AFTER_S = 0.5
 
 
+def _name(path: Path | str) -> str:
+    return "stdin" if str(path) == "-" else str(path)
+
+
 class Reading:
     """Do the command's whole job inside the `with`: it ends with status 1 if a row was bad."""
 
@@ -72,9 +76,12 @@ class Reading:
     def _read(self, path: Path | str) -> Iterable[Rows]:
         show_at = time.monotonic() + PROGRESS_AFTER_S
         posts = others = 0
+        said: set[str] = set()
         for rows in read_posts(path, self._layout):
             for note in rows.notes:
-                self.say(f"{rows.name}: {note}")
+                if (line := f"{rows.name}: {note}") not in said:
+                    said.add(line)
+                    self.say(line)
             yield rows
             posts += len(rows.posts)
             others += rows.skipped + len(rows.deleted)
@@ -82,7 +89,9 @@ class Reading:
                 self._show_progress(Path(path), rows, posts)
         self._hide_progress()
         if others:
-            self.say(f"{rows.name}: entries that are no posts, such as likes: {others:,}")
+            self.say(
+                f"{_name(path)}: entries that are no posts, such as likes or photos: {others:,}"
+            )
 
     def _show_progress(self, path: Path, rows: Rows, posts: int) -> None:
         from rich.console import Console

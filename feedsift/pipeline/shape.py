@@ -83,7 +83,7 @@ class Shape:
             return [self.source] * len(parsed)
         if field == "text" and self._text_parts:
             parts = zip(*(read_path(path, parsed) for path in self._text_parts), strict=True)
-            return ["\n".join(filter(None, own)) for own in parts]
+            return list(map(join_texts, parts))
         if field not in self._paths:
             return [None] * len(parsed)
         values = read_path(self._paths[field], parsed)
@@ -111,6 +111,11 @@ def read_path(path: _Path, parsed: Sequence[Any]) -> list[Any]:
     for name in inner:
         values = [getattr(value, name, None) for value in values]
     return values
+
+
+def join_texts(parts: Iterable[str | None]) -> str:
+    """A title and a body as one text, alike from a topic and from a file."""
+    return "\n".join(filter(None, parts))
 
 
 def value_at(path: str, record: Any) -> Any:

@@ -24,7 +24,7 @@ class CsvParser:
     ) -> None:
         self._name, self._separator, self._header = name, separator, header
         named = header.names[: header.named]
-        self._text_is_last = Fields(named, layout).chosen["text"] == named[-1]
+        self._text_is_last = named[-1] in Fields(named, layout).texts
         self._names = named if self._text_is_last else header.names
         self._fields = Fields(self._names, layout)
         cells = top[header.row] if header.row >= 0 and header.named > 1 else []
@@ -121,7 +121,7 @@ class CsvParser:
 
     def _columns(self) -> Columns:
         columns = dict(zip(self._names, zip(*self._table.values(), strict=True), strict=True))
-        for name in map(self._fields.chosen.get, ("id", "author")):
+        for name in map(self._fields.chosen.get, ("id", "author", "recipient", "conversation")):
             if name and "'" in "".join(columns[name]):
                 columns[name] = tuple(map(original_cell, columns[name]))
         return columns

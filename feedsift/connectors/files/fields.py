@@ -1,6 +1,7 @@
 """A record with the user's own column names, as a post."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from itertools import repeat
@@ -14,9 +15,11 @@ from feedsift.connectors.files.names import (
     NoColumn,
     listed,
     named_column,
+    text_columns,
     usual_columns,
 )
 from feedsift.connectors.files.rows import Record
+from feedsift.pipeline.shape import join_texts
 from feedsift.schema import Turn
 
 Converter = Callable[[Any], Any]
@@ -39,8 +42,24 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
+def texts_in(value: Any) -> list[str]:
+    """A path that reaches into lists finds several."""
+    if isinstance(value, dict):
+        raise ValueError("an object stands in the place of a text")
+    if isinstance(value, list):
+        return [text for inner in value for text in texts_in(inner)]
+    return [as_text(value)]
+
+
 def _name(value: Any) -> str:
+    """An account that is an object goes by its id, or else by its name."""
+    if isinstance(value, dict):
+        value = next(filter(None, map(value.get, ("id", "username", "name"))), value)
     return as_text(value).strip()
+
+
+def _name_or_names(value: Any) -> Any:
+    return value if isinstance(value, list) else _name(value)
 
 
 def _turns(value: Any) -> Any:
@@ -67,9 +86,13 @@ _CONVERTERS: dict[str, Converter] = {
     "id": _name,
     "context": _turns,
     "author": _name,
+    "recipient": _name_or_names,
+    "conversation": _name,
     "source": _name,
     "created_at": _moment,
     "revision": _revision,
+    "labelled_by": _name,
+    "labelled_at": _moment,
 }
 
 
@@ -79,35 +102,35 @@ class Fields:
     def __init__(self, columns: Collection[str], layout: Layout) -> None:
         if len(columns) > MAX_COLUMNS:
             raise NoColumn(f"{len(columns):,} columns, and the limit is {MAX_COLUMNS:,}")
+        named = [named_column(column, columns, "--text") for column in layout.texts()]
         chosen = {
-            field: named_column(column, columns, f"--{field}")
+            field: named_column(column, columns, f"--{field.replace('_', '-')}")
             for field, column in layout.columns().items()
         }
+        free = [column for column in columns if column not in chosen.values()]
+        self.texts = named or text_columns([column for column in free if column != layout.label])
+        is_joined = len(self.texts) > 1
+        self.notes = [f"scored together: {listed(self.texts)}"] if is_joined and not named else []
+        free = [column for column in free if column not in self.texts]
         for field in USUAL_NAMES:
-            free = [column for column in columns if column not in chosen.values()]
-            found = [] if field in chosen else usual_columns(field, free)
-            if len(found) == 1:
-                chosen[field] = found[0]
-            elif found and field == "text":
-                raise NoColumn(f"the text may be any of {listed(found)}; name one with --text")
-        if "text" not in chosen:
-            raise NoColumn(f"no text column among {listed(columns)}; name one with --text")
+            if field != "text" and field not in chosen:
+                found = usual_columns(field, free)
+                chosen |= {field: found[0]} if len(found) == 1 else {}
         self.chosen = chosen
-        self._text = chosen["text"]
-        self._titled = not layout.text and self._text == "selftext" and "title" in columns
-        self._fields = [
-            (field, column, _CONVERTERS[field])
-            for field, column in chosen.items()
-            if field != "text"
-        ]
+        self._fields = [(field, column, _CONVERTERS[field]) for field, column in chosen.items()]
+        # The parts of a joined text travel on, as they do from a topic.
+        used = {*chosen.values(), *({"text"} & {*self.texts} if is_joined else self.texts)}
         self._others = [
-            (f"original_{column}" if column in USUAL_NAMES else column, column)
+            (f"original_{column}" if column in USUAL_NAMES or column in chosen else column, column)
             for column in columns
-            if column not in chosen.values()
+            if column not in used
         ]
 
     def post(self, record: Record) -> Record:
-        post = {"text": self._text_of(record[self._text], record.get("title"))}
+        text = record[self.texts[0]]
+        if type(text) is not str or len(self.texts) > 1:
+            text = self._text_of(*map(record.get, self.texts))
+        post = {"text": text}
         for field, column, convert in self._fields:
             if (value := _converted(record[column], convert)) != "":
                 post[field] = value
@@ -117,9 +140,12 @@ class Fields:
 
     def posts(self, columns: Mapping[str, Sequence[Any]]) -> Iterator[Any]:
         """What `post` gives for each row of the columns, several times faster."""
-        texts = columns[self._text]
-        if self._titled or not _all_text(texts):
-            texts = list(map(self._text_of, texts, columns.get("title") or repeat(None)))
+        parts = [columns[column] for column in self.texts]
+        texts: Iterable[str] = parts[0]
+        if not all(map(_all_text, parts)):
+            texts = map(self._text_of, *parts)
+        elif len(parts) > 1:
+            texts = map(join_texts, zip(*parts, strict=True))
         others = [columns[column] for _, column in self._others]
         fields = [
             _converted_column(columns[column], convert) for _, column, convert in self._fields
@@ -137,12 +163,12 @@ class Fields:
         ]
         return msgspec.defstruct("Post", fields, rename=attributes, omit_defaults=True, gc=False)
 
-    def _text_of(self, text: Any, title: Any) -> str:
-        if self._titled:
-            return f"{as_text(title)}\n{as_text(text)}".strip()
-        if text is None or isinstance(text, dict | list):
-            raise ValueError(f'"{self._text}" holds no text')
-        return as_text(text)
+    def _text_of(self, *parts: Any) -> str:
+        """Of several parts, a missing one is empty."""
+        with suppress(ValueError):
+            if parts.count(None) < len(parts):
+                return join_texts(texts_in(list(parts)))
+        raise ValueError(f"{listed(self.texts)} holds no text")
 
 
 def _converted(value: Any, convert: Converter) -> Any:
@@ -151,7 +177,7 @@ def _converted(value: Any, convert: Converter) -> Any:
 
 
 def _converted_column(values: Sequence[Any], convert: Converter) -> Iterable[Any]:
-    if convert in (_name, _moment) and _all_text(values):
+    if convert in (_name, _name_or_names, _moment) and _all_text(values):
         return map(str.strip, values)
     return map(_converted, values, repeat(convert))
 

@@ -32,18 +32,19 @@ def usual_names(cells: Cells) -> int:
 
 def find_header(rows: Sequence[Cells], layout: Layout) -> Header | None:
     """The fullest row that names a text column: a title such as "Messages" has fewer cells."""
+    wanted = layout.texts()
     candidates = [
         index
         for index, cells in enumerate(rows)
-        if any(names_text(cell, layout.text) for cell in cells) and _may_start(rows, index)
+        if any(names_text(cell, wanted) for cell in cells) and _may_start(rows, index)
     ]
     full = [cells for cells in rows if filled(cells)]
-    if full and not layout.text and all(_is_labelled_text(cells) for cells in full):
+    if full and not wanted and all(_is_labelled_text(cells) for cells in full):
         return Header(["label", "text"], -1, 2)  # as the SMS Spam Collection is published
     if candidates:
         row = max(candidates, key=lambda index: filled(rows[index]))
         return _header(rows[row], row)
-    if full and layout.text and layout.text.isdecimal():
+    if full and wanted and all(map(str.isdecimal, wanted)):
         width = max(map(len, full))
         return Header([str(number + 1) for number in range(width)], -1, width)
     return None
@@ -58,7 +59,7 @@ def _may_start(rows: Sequence[Cells], index: int) -> bool:
 
 
 def _is_labelled_text(cells: Cells) -> bool:
-    return len(cells) == 2 and is_class_word(cells[0]) and not names_text(cells[1], None)
+    return len(cells) == 2 and is_class_word(cells[0]) and not names_text(cells[1], ())
 
 
 def _header(cells: Cells, row: int) -> Header:
@@ -75,8 +76,8 @@ def _header(cells: Cells, row: int) -> Header:
 def no_header(rows: Sequence[Cells], layout: Layout) -> NoColumn:
     widest = max(map(filled, rows))
     columns = listed(next(cells for cells in rows if filled(cells) * 2 > widest))
-    if layout.text:
-        return NoColumn(f'--text: no column "{layout.text}" among {columns}')
+    if wanted := layout.texts():
+        return NoColumn(f"--text: no column {listed(wanted)} among {columns}")
     return NoColumn(
         f"no text column among {columns}; name one with --text, "
         "or give its number if the table has no header"

@@ -1,7 +1,7 @@
 """Posts with people's answers, for training, evaluation and import."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,6 +20,8 @@ Report = Callable[[Problem], None]
 # Stand-ins among a post's labels, for words whose meaning depends on the rest of their column.
 _HARMLESS = "?harmless"
 _SPAM_AS_SCAM = "?spam"  # `spam`, in a column that is said to answer `scam`
+# doccano joins labels with #, and pandas writes a list as Python shows it.
+_BETWEEN_WORDS = re.compile(r"""[#,;|\[\]'"]+""")
 
 
 def _refuse(problem: Problem) -> None:
@@ -59,7 +61,7 @@ def stream_labelled(
         if post["labels"].pop(_HARMLESS, False):
             post["labels"] = dict.fromkeys(denied, False) | post["labels"]
         if post["labels"].pop(_SPAM_AS_SCAM, False):  # beside `smishing`, it is the honest kind
-            post["labels"]["scam"] = "scam" not in affirmed
+            post["labels"].setdefault("scam", "scam" not in affirmed)
         yield post
 
 
@@ -96,6 +98,7 @@ class _LabelColumns:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
+        self._meanings = _meanings(layout.label_word or (), layout.detector)
         self._any_read = False
         self._seen: dict[str, None] = {}
         self._columns: dict[str, str | None] = {}
@@ -130,23 +133,47 @@ class _LabelColumns:
             labels: dict[str, bool] = {}
             try:
                 for column, detector in self._columns.items():
-                    labels |= _answers(post.pop(column, None), column, detector)
-            except ValueError as error:
+                    labels |= _answers(post.pop(column, None), column, detector, self._meanings)
+            except (ValueError, RecursionError) as error:
                 reason = str(error)
                 rows.reject(line, reason)
             else:
                 self._any_read = True
                 yield cast(LabelledPost, post | {"labels": labels})
         if reason and len(posts) > 1 and not self._any_read:
-            raise FeedsiftError(f"no row has a label ({reason}); name their column with --label")
+            raise FeedsiftError(f"no row has a label ({reason}), or name another --label")
 
 
-def _answers(value: Any, column: str, detector: str | None) -> dict[str, bool]:
+def _meanings(pairs: Sequence[str], detector: str | None) -> dict[str, str]:
+    """What the user's own words stand for."""
+    meanings = {}
+    for pair in pairs:
+        word, _, meaning = (part.strip() for part in pair.casefold().rpartition("="))
+        try:
+            _answers(meaning if word and meaning else "=", "", detector, {})
+        except (ValueError, FeedsiftError):
+            raise FeedsiftError(
+                f'--label-word "{pair}": write it as removed=scam or approved=ham; '
+                "with --detector, also as removed=yes"
+            ) from None
+        meanings[word] = meaning
+    return meanings
+
+
+def _answers(
+    value: Any, column: str, detector: str | None, meanings: dict[str, str]
+) -> dict[str, bool]:
     if isinstance(value, str) and value.startswith("{"):
         value = msgspec.json.decode(value)
+    if isinstance(value, dict) and value.keys() == {"choices"}:  # in Label Studio's CSV
+        value = value["choices"]
     if isinstance(value, dict):
-        return _each_answer(value)
+        return _each_answer(value, meanings)
+    if isinstance(value, list):
+        return _agreed(_answers(each, column, detector, meanings) for each in value)
     word = as_text(value).strip().casefold()
+    if word in meanings:
+        return _answers(meanings[word], column, detector, {})
     if word in words.UNKNOWN:
         return {}
     if (answer := words.yes_or_no(word)) is not None:
@@ -156,15 +183,25 @@ def _answers(value: Any, column: str, detector: str | None) -> dict[str, bool]:
                 "as in --detector spam"
             )
         return {detector: answer}
+    if _BETWEEN_WORDS.search(word):
+        return _answers(_BETWEEN_WORDS.split(word), column, detector, meanings)
     return _class_answers(word, column, detector)
 
 
-def _each_answer(labels: Record) -> dict[str, bool]:
+def _agreed(several: Iterable[dict[str, bool]]) -> dict[str, bool]:
+    said = {pair for answers in several for pair in answers.items()}
+    agreed = dict(sorted(said))
+    if len(agreed) < len(said) or {(_HARMLESS, True), ("spam", True)} <= said:
+        raise ValueError("its labels contradict each other")
+    return agreed
+
+
+def _each_answer(labels: Record, meanings: dict[str, str]) -> dict[str, bool]:
     answers: dict[str, bool] = {}
-    for name, value in labels.items():
-        if not re.fullmatch(DETECTOR_NAME, name) or isinstance(value, dict):
+    for name, said in labels.items():
+        if not re.fullmatch(DETECTOR_NAME, name) or isinstance(said, dict):
             raise ValueError(f'"{name[:40]}" in labels is not a detector with a yes or a no')
-        answers |= {name: value} if isinstance(value, bool) else _answers(value, name, name)
+        answers |= {name: said} if isinstance(said, bool) else _answers(said, name, name, meanings)
     return answers
 
 
@@ -174,7 +211,8 @@ def _class_answers(word: str, column: str, detector: str | None) -> dict[str, bo
     answer = words.class_answer(word, detector)
     if answer is None:
         raise ValueError(
-            f'"{word[:30]}" in column "{column}" is no label; use 0/1, yes/no or ham/spam'
+            f'"{word[:30]}" in column "{column}" is no label; say what it means, as in '
+            f'--label-word "{word[:30]}=scam" or "{word[:30]}=ham"'
         )
     named, positive = answer
     if detector == "scam" and answer == ("spam", True):

@@ -1,4 +1,4 @@
-"""JSON objects as posts: the user's own, Reddit's, and saved Bluesky and Mastodon events."""
+"""JSON objects as posts: the user's own, apps' exports, and saved Bluesky and Mastodon events."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
@@ -10,12 +10,16 @@ import msgspec
 from feedsift.connectors.bluesky import events
 from feedsift.connectors.changes import Change, Threads
 from feedsift.connectors.files import reddit
+from feedsift.connectors.files.exports import EXPORTS, Export, Wrapper
 from feedsift.connectors.files.fields import Fields
 from feedsift.connectors.files.label_words import detector_of
 from feedsift.connectors.files.layout import Layout
-from feedsift.connectors.files.names import plain
+from feedsift.connectors.files.names import NoColumn, plain
+from feedsift.connectors.files.paths import finder, is_path
 from feedsift.connectors.files.rows import Record, Rows
 from feedsift.connectors.mastodon import statuses
+
+_KINDS = 256  # of objects in a file, by their keys, whose reading is remembered
 
 
 def _jetstream_event(record: Record) -> Change:
@@ -54,43 +58,90 @@ class Objects:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        named = (*layout.columns().values(), layout.label or "")
-        self._paths = [column for column in named if "." in column]
+        self._named = layout.named()
+        self._wanted = [*self._named, *filter(None, [layout.label])]
+        self._paths = {name: finder(name) for name in self._wanted if is_path(name)}
         self._threads = Threads()
-        self._reading_of = lru_cache(maxsize=256)(self._choose_reading)
-        self._first_keys: dict[str, None] | None = {}  # None once they have been checked
+        self._wrapper = Wrapper()
+        self._exports: dict[tuple[str, ...], Export | None] = {}  # by an object's keys
+        self._any_exported = False
+        self._reading_of = lru_cache(maxsize=_KINDS)(self._choose_reading)
+        self._first: Record | None = {}  # the first objects' fields, until they have been checked
 
-    def fill(self, rows: Rows, records: Iterable[tuple[int, Any]]) -> Rows:
+    def fill(
+        self, rows: Rows, records: Iterable[tuple[int, Any]], wrapper: Wrapper | None = None
+    ) -> Rows:
         """Raises NoColumn if a key that is needed is in none of a file's first objects."""
+        if wrapper and wrapper is not self._wrapper:
+            self._wrapper, self._exports = wrapper, {}
         rows.fill(records, partial(self._post, rows), keep_own=True)
-        if self._first_keys:
-            if self._layout.columns() or not (rows.posts or feed_of(self._first_keys)):
-                Fields(self._first_keys, self._layout)
-            self._first_keys = None
+        if self._any_exported:
+            rows.own = None  # the post's fields make better columns than an app's nested ones
+        if self._first:
+            if self._named or not (rows.posts or feed_of(self._first)):
+                self._check(self._first)
+            self._first = None
         return rows
 
+    def _check(self, first: Record) -> None:
+        try:
+            Fields(first, self._layout)
+        except NoColumn as error:
+            for key, value in first.items():
+                if isinstance(value, list) and value and isinstance(value[0], dict):
+                    advice = f'if the posts are in the list "{key[:40]}", name that with --posts'
+                    raise NoColumn(f"{error}; {advice}") from None
+            raise
+
     def _choose_reading(self, keys: tuple[str, ...]) -> Fields | Callable[[Record], Change]:
-        if self._first_keys is not None:
-            self._first_keys.update(dict.fromkeys(keys))
-        if not self._layout.columns() and (feed := feed_of(keys)):
+        if not self._named and (feed := feed_of(keys)):
             return feed
-        # An object may lack the id or the author that its neighbours have.
-        absent = {
-            field: None
-            for field, key in self._layout.columns().items()
-            if field != "text" and plain(key) not in map(plain, keys)
-        }
-        return Fields(keys, replace(self._layout, **absent))
+        # An object may lack the id, the author or the title that its neighbours have.
+        known = set(map(plain, keys))
+        columns = self._layout.columns().items()
+        absent: Any = {field: None for field, key in columns if plain(key) not in known}
+        texts = [key for key in self._layout.texts() if plain(key) in known]
+        return Fields(keys, replace(self._layout, text=texts or self._layout.text, **absent))
 
     def _post(self, rows: Rows, record: Any) -> Any:
         if not isinstance(record, dict):
             raise ValueError("not a JSON object")
-        if self._paths:
-            record = record | dict(_found(record, self._paths))
-        reading = self._reading_of(tuple(record))
-        if isinstance(reading, Fields):
-            return reading.post(record)
-        return self._follow(reading(record), record, rows)
+        keys = tuple(record)
+        export = self._exports[keys] if keys in self._exports else self._export_of(keys, record)
+        if export or self._paths:
+            record = self._reshaped(record, export)
+            keys = tuple(record)
+        if export and record.get("text") == "" and not self._layout.text:
+            rows.skipped += 1  # such as a photo, a boost or a call
+            return None
+        if self._first is not None:
+            self._first |= record
+        reading = self._reading_of(keys)
+        if not isinstance(reading, Fields):
+            return self._follow(reading(record), record, rows)
+        if reading.notes and not rows.notes:
+            rows.notes += reading.notes
+        return reading.post(record)
+
+    def _export_of(self, keys: tuple[str, ...], record: Record) -> Export | None:
+        if len(self._exports) == _KINDS:
+            self._exports.clear()
+        item = self._with_wrapper(record)
+        export = self._exports[keys] = next((e for e in EXPORTS.values() if e.fits(item)), None)
+        self._any_exported |= export is not None
+        return export
+
+    def _with_wrapper(self, record: Record) -> Record:
+        return {"within": self._wrapper.within, "wrapper": self._wrapper.fields} | record
+
+    def _reshaped(self, record: Record, export: Export | None) -> Record:
+        """What the user's paths find is added under their names."""
+        item = self._with_wrapper(record) if self._wrapper.within else record
+        if export:
+            own = {key: record[key] for key in self._wanted if key in record}
+            record = export.record(item) | _labels(record, self._layout) | own
+        found = ((path, find(item)) for path, find in self._paths.items() if path not in record)
+        return record | {path: value for path, value in found if value is not None}
 
     def _follow(self, change: Change, record: Record, rows: Rows) -> Any:
         self._threads.follow(change)
@@ -107,12 +158,3 @@ def _labels(record: Record, layout: Layout) -> Any:
     """Of a feed's many fields, only the labels that someone has added travel on."""
     named = ("labels", "label", layout.label, layout.detector)
     return {key: value for key, value in record.items() if key in named or detector_of(key)}
-
-
-def _found(record: Record, paths: list[str]) -> Iterable[tuple[str, Any]]:
-    for path in paths:
-        value: Any = record
-        for key in path.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        if value is not None:
-            yield path, value

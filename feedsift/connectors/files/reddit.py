@@ -4,6 +4,7 @@ import msgspec
 
 from feedsift.connectors.changes import Change
 from feedsift.connectors.files.rows import Record
+from feedsift.pipeline.shape import join_texts
 from feedsift.schema import Post
 
 SOURCE = "reddit"
@@ -32,7 +33,7 @@ def change_of(record: Record) -> Change:
             parts.append(thing.url)
     post: Post = {
         "id": f"{SOURCE}:{kind}_{thing.id}",
-        "text": _unescaped("\n".join(filter(None, parts))),
+        "text": unescaped(join_texts(parts)),
         "source": SOURCE,
         "author": thing.author,
         "created_at": thing.created_utc,
@@ -42,6 +43,6 @@ def change_of(record: Record) -> Change:
     return Change(post, parent=f"{SOURCE}:{thing.parent_id}" if thing.parent_id else None)
 
 
-def _unescaped(text: str) -> str:
-    """Reddit escapes these three and no others, so `&copy=1` in a link must stay as it is."""
+def unescaped(text: str) -> str:
+    """Reddit and X escape these three and no others, so `&copy=1` in a link must stay as it is."""
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

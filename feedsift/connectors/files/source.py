@@ -6,6 +6,7 @@ import io
 import lzma
 import sys
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -34,21 +35,23 @@ _UNPACKERS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     tuple(b"BZh%d1AY&SY" % level for level in range(1, 10)): bz2.open,
 }
 _PACKED_SUFFIXES = (".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2")
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
 
 
 class Source:
     """Read it once, through `blocks` or `seekable`. `head` is its start, for a look beforehand."""
 
-    def __init__(self, name: str, stored: io.BufferedReader) -> None:
+    def __init__(self, name: str, stored: io.BufferedReader, is_member: bool = False) -> None:
+        """A zip's member is unpacked no further, since that would multiply the zip's limit."""
         self.name = name
+        self._is_member = is_member
         self._stored = stored
         self._stream = stored
         self._failure: Exception | None = None
         magic = stored.peek()
         self._ended = not magic  # asked again, a terminal would wait for a second Ctrl-D
         for starts, unpack in _UNPACKERS.items():
-            if magic.startswith(starts):
+            if magic.startswith(starts) and not is_member:
                 self._stream = unpack(stored)
         self.head = self._read_head()
 
@@ -93,7 +96,7 @@ class Source:
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
         """For the formats that keep their index at the end."""
-        if self._stream is self._stored and self._stored.seekable():
+        if self._stream is self._stored and self._stored.seekable() and not self._is_member:
             self._stored.seek(0)
             yield self._stored
             return

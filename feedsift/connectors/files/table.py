@@ -23,6 +23,7 @@ class Records:
 
 def fill_from_columns(rows: Rows, lines: Sequence[int], columns: Columns, fields: Fields) -> Rows:
     rows.fixed_columns = True
+    rows.notes += fields.notes
     with suppress(ValueError, OverflowError):
         rows.posts = list(map(encode, fields.posts(columns)))
         rows.lines, rows.own = lines, Records(columns)

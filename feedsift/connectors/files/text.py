@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from feedsift.connectors.files.layout import Layout
@@ -122,3 +122,32 @@ def numbered_lines(source: Source, encoding: str) -> Iterator[tuple[Rows, list[b
             rows.lines = [at for at, line in zip(rows.lines, lines, strict=True) if line.strip()]
             lines = [line for line in lines if line.strip()]
         yield rows, lines
+
+
+def entries(
+    source: Source, layout: Layout, continues: Callable[[list[str], str], bool]
+) -> Iterator[tuple[Rows, list[tuple[int, str]]]]:
+    """Texts that may have several lines, by their first line's number, with an empty `Rows`.
+
+    `continues` says whether a line belongs to the lines before it.
+    """
+    encoding = text_encoding(source, layout)
+    yield Rows(source.name, notes=encoding_notes(encoding, layout)), []
+    entry: list[str] = []
+    first = last = size = 0
+    for rows, lines in numbered_lines(source, encoding):
+        done = []
+        for number, raw in zip(rows.lines, lines, strict=True):
+            line = raw.decode(errors="surrogateescape")
+            if not (entry and continues(entry, line)):
+                if entry and size <= MAX_LINE_BYTES:
+                    done.append((first, "\n".join(entry)))
+                entry, first, size = [line], number, len(raw)
+            elif size <= MAX_LINE_BYTES:
+                entry.append(line if number == last + 1 else f"\n{line}")
+                size += len(raw) + 1
+                if size > MAX_LINE_BYTES:
+                    rows.reject(first, LINE_TOO_LONG)
+            last = number
+        yield rows, done
+    yield Rows(source.name), [(first, "\n".join(entry))] if entry and size <= MAX_LINE_BYTES else []

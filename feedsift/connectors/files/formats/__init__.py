@@ -6,11 +6,13 @@ from typing import Protocol
 from feedsift.connectors.files.formats import (
     delimited,
     event_stream,
+    fasttext,
     json_document,
     json_lines,
     parquet,
     plain_lines,
     sms_backup,
+    whatsapp,
     workbook,
 )
 from feedsift.connectors.files.layout import Layout
@@ -31,8 +33,10 @@ FORMATS: dict[str, Format] = {  # the first to recognise a file reads it
     "xlsx": workbook,
     "sms-xml": sms_backup,
     "sse": event_stream,
+    "whatsapp": whatsapp,
     "json": json_document,
     "jsonl": json_lines,
+    "fasttext": fasttext,
     "csv": delimited,
     "lines": plain_lines,
 }

@@ -39,7 +39,7 @@ class _Dialect(NamedTuple):
 
 def recognises(source: Source, layout: Layout) -> bool:
     """Without a telling name a file needs a clear header, since messages hold commas too."""
-    if source.suffix in SUFFIXES or layout.separator or layout.columns() or layout.label:
+    if source.suffix in SUFFIXES or layout.separator or layout.named() or layout.label:
         return True
     _, top, header = _dialect(head_lines(source, text_encoding(source, layout)), layout)
     if header is None or header.named < 2:

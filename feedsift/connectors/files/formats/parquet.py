@@ -7,6 +7,7 @@ from typing import IO, Any
 from feedsift.connectors.files.fields import Fields
 from feedsift.connectors.files.layout import Layout
 from feedsift.connectors.files.objects import Objects, feed_of
+from feedsift.connectors.files.paths import is_path
 from feedsift.connectors.files.rows import BATCH_ROWS, Rows
 from feedsift.connectors.files.source import BLOCK_BYTES, Source
 from feedsift.connectors.files.table import Records, fill_from_columns
@@ -45,8 +46,8 @@ def _read(name: str, stream: IO[bytes], layout: Layout) -> Iterator[Rows]:
     names = file.schema_arrow.names
     if len(set(names)) < len(names):
         raise FeedsiftError(f"{name}: two of its columns have the same name")
-    named = (*layout.columns().values(), layout.label or "")
-    is_nested = any("." in column and column not in names for column in named)
+    named = (*layout.named(), layout.label or "")
+    is_nested = any(is_path(column) and column not in names for column in named)
     fields = None if is_nested or feed_of(names) else Fields(names, layout)
     objects = Objects(layout)
     number = 1

@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
-from hashlib import sha256
 from html import unescape
 from xml.parsers import expat
 
 from feedsift.connectors.files.layout import Layout
+from feedsift.connectors.files.paths import digest, moment
 from feedsift.connectors.files.rows import Record, Rows
 from feedsift.connectors.files.source import Source
 from feedsift.connectors.files.text import head_text, json_encoding, utf8_blocks
 from feedsift.errors import FeedsiftError
+from feedsift.pipeline.shape import join_texts
 from feedsift.schema import MAX_DEPTH
 
 SOURCE = "sms"
 MAX_TAG_BYTES = 32 * 1024 * 1024  # an MMS holds its pictures and videos in attributes
 _RECEIVED = "1"
+_FROM = "137"  # the type of an MMS's address that sent it
 _START = re.compile(r"\s*<(?:\?xml\s|smses[\s>])")
 _REFERENCE = re.compile(r"&#([0-9]{1,7});|&#x([0-9a-fA-F]{1,6});|&(?:amp|lt|gt|quot|apos);")
 
@@ -101,10 +101,12 @@ class _Backup:
             self._mms, self._parts = (self._parser.CurrentLineNumber, attributes), []
         elif tag == "part" and attributes.get("ct") == "text/plain":
             self._parts.append(attributes.get("text", ""))
+        elif tag == "addr" and attributes.get("type") == _FROM:
+            self._mms[1]["sender"] = attributes.get("address", "")
 
     def _end(self, tag: str) -> None:
         self._depth -= 1
-        if tag == "mms" and self._parts:
+        if tag == "mms" and (self._parts or _subject(self._mms[1])):
             line, mms = self._mms
             text = "\n".join(self._parts)
             self._messages.append((line, mms | {"body": text, "type": mms.get("msg_box", "")}))
@@ -118,12 +120,19 @@ def _post(message: Record) -> Record:
     text, address = _resolved(message["body"]), _resolved(message.get("address", ""))
     date, box = message.get("date", ""), message.get("type", _RECEIVED)
     # Backups overlap, and a message keeps its id in all of them.
-    digest = sha256("\0".join((address, date, box, text)).encode()).hexdigest()
-    post = {"id": f"{SOURCE}:{digest[:24]}", "text": text, "source": SOURCE}
-    post["author" if box == _RECEIVED else "recipient"] = address
-    with suppress(ValueError, OverflowError, OSError):
-        post["created_at"] = datetime.fromtimestamp(int(date) / 1000, UTC).isoformat()
-    return post
+    post: Record = {"id": f"{SOURCE}:{digest(address, date, box, text)}"}
+    post |= {"text": join_texts([text, _subject(message)]), "source": SOURCE}
+    if box == _RECEIVED:  # a group's address is all of its members'
+        post["author"] = _resolved(message.get("sender", "")) or address
+    else:
+        post["recipient"] = address
+    known = {"conversation": address, "created_at": moment(date)}
+    return post | {field: value for field, value in known.items() if value}
+
+
+def _subject(message: Record) -> str:
+    subject = message.get("sub") or message.get("subject", "")
+    return "" if subject == "null" else _resolved(subject)
 
 
 def _resolved(value: str) -> str:

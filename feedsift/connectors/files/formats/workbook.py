@@ -8,6 +8,7 @@ from functools import cache, partial
 from itertools import chain, islice
 from typing import IO, Any
 
+from feedsift.connectors.files.archive import MAGIC, is_bomb
 from feedsift.connectors.files.fields import Fields, as_text
 from feedsift.connectors.files.header import (
     SEARCHED_ROWS,
@@ -23,15 +24,13 @@ from feedsift.connectors.files.rows import Record, Rows, in_batches
 from feedsift.connectors.files.source import Source
 from feedsift.errors import FeedsiftError
 
-MAX_PACKING = 200  # sheets of real posts pack about 5 to 20 times
-SMALL_PART_BYTES = 16 * 1024 * 1024
 MAX_HELD_BYTES = 512 * 1024 * 1024  # of the parts that cannot be streamed, chiefly shared strings
 _ZERO_PADDED = re.compile(r'(?:\\?(\+)|"(\+)")?(0+)')
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 
 
 def recognises(source: Source, layout: Layout) -> bool:
-    return source.head.startswith(b"PK\x03\x04")
+    return source.head.startswith(MAGIC)
 
 
 def read(source: Source, layout: Layout) -> Iterator[Rows]:
@@ -49,10 +48,10 @@ def _check_sizes(name: str, stream: IO[bytes]) -> None:
     with zipfile.ZipFile(stream) as archive:
         parts = archive.infolist()
     if not any(part.filename.startswith("xl/") for part in parts):
-        raise FeedsiftError(f"{name}: a zip archive that is no xlsx file; unpack it first")
+        raise FeedsiftError(f"{name}: an office file that is no xlsx; save it as xlsx or CSV")
     for part in parts:
-        is_bomb = part.file_size > max(SMALL_PART_BYTES, part.compress_size * MAX_PACKING)
-        if is_bomb or (part.file_size > MAX_HELD_BYTES and "worksheets/" not in part.filename):
+        is_too_large = part.file_size > MAX_HELD_BYTES and "worksheets/" not in part.filename
+        if is_too_large or is_bomb(part.file_size, part.compress_size):
             raise FeedsiftError(f"{name}: unpacks to too much to read safely; save it as CSV")
 
 
@@ -113,7 +112,7 @@ def _read_sheet(
     below = islice(enumerate(cells, 1), header.row + 1, None)
     records = ((number, _record(row, header)) for number, row in below if filled(row))
     for batch in in_batches(records, lambda record: sum(map(len, record[1].values()))):
-        yield Rows(name, unit="row").fill(batch, fields.post, keep_own=True)
+        yield Rows(name, unit="row", notes=fields.notes).fill(batch, fields.post, keep_own=True)
 
 
 def _record(row: list[str], header: Header) -> Record:
