@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from feedsift.errors import FeedsiftError
 
 if TYPE_CHECKING:
-    from feedsift.pipeline.classifier import Classifier
+    from feedsift.api.classifier import Classifier
     from feedsift.settings import Device
 
 __all__ = ["FeedsiftError", "load"]
@@ -18,7 +18,7 @@ def load(
     policy: dict[str, Any] | None = None,
 ) -> "Classifier":
     """Load a model folder, `starter`, `live` or a version. The rest comes from the settings."""
-    from feedsift.pipeline.classifier import Classifier
+    from feedsift.api.classifier import Classifier
     from feedsift.pipeline.step import Pipeline
     from feedsift.registry.named import load_model
     from feedsift.settings import load_settings

@@ -1,7 +1,7 @@
 """Whatever a parser of ours is given, it gives something usable or the error that callers expect.
 
-Fuzzed beside their other tests: each file format, encodings, SMPP packets, Mastodon's HTML,
-Bluesky's facets, posts, links, request bodies, sessions and the scoring kernel.
+Fuzzed beside their other tests: each file format and export, zips, encodings, SMPP packets,
+Mastodon's HTML, Bluesky's facets, posts, links, request bodies, sessions and the scoring kernel.
 """
 
 import json
@@ -77,6 +77,8 @@ FILES = {
     "jsonl": b'{"text": "a", "spam": 1}\n{"text": "b", "spam": 0}\n',
     "sse": b':)\n\nevent: update\ndata: {"id": "1", "content": "a"}\n\nevent: delete\ndata: 1\n',
     "xml": b'<?xml version="1.0"?><smses><sms body="&#55357;&#x41;" date="1"/></smses>',
+    "whatsapp": b"24/3/26, 9:05 pm - Zoe: hi\nthere\n24/3/26, 9:06 pm - Al left\n",
+    "fasttext": b'"__label__spam a, ""b""\nc __comment__d"\n__label__ham __label__irony e\n',
     "utf-16": "text,id\nhé,1\n".encode("utf-16"),
 }
 

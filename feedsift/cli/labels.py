@@ -180,6 +180,7 @@ def import_labels(
     from feedsift.cli.reading import Reading
 
     stored = blank = 0
+    taught: set[str] = set()
     with Reading(files, layout) as reading, _labels() as labels:
         posts = reading.labelled()
         while rows := list(islice(posts, IMPORT_STEP)):
@@ -193,7 +194,27 @@ def import_labels(
                     print(printable(f"feedsift: {name}: {result}"), file=sys.stderr)
                 else:
                     stored += 1
+                    taught.update(post["labels"])
         print(f"Labels imported: {stored:,}." + f" Rows without a label: {blank:,}." * bool(blank))
+        if taught and taught.isdisjoint(acting := _acting_detectors(labels)):
+            reading.say(_changes_no_action(sorted(taught), acting))
+
+
+def _acting_detectors(labels: "Labels") -> list[str]:
+    from feedsift.registry.versions import read_state
+    from feedsift.settings.policy import Thresholds
+
+    policy = read_state(labels.services.control.read()).policy or labels.settings.policy
+    idle = {name for name, levels in policy.thresholds.items() if levels == Thresholds()}
+    elsewhere = policy.model_copy(update={"thresholds": {}}).detectors  # in sources and rules
+    return sorted(policy.thresholds_for().keys() - idle | elsewhere)
+
+
+def _changes_no_action(taught: list[str], acting: list[str]) -> str:
+    words = f"these labels teach only {', '.join(taught)}, on which the policy does not act."
+    if acting:
+        words += f" If they answer {acting[0]}, import them with --detector {acting[0]}."
+    return f"{words} To act on {taught[0]}, give it thresholds in the policy."
 
 
 def _unguarded(post: Mapping[str, Any]) -> Mapping[str, Any]:

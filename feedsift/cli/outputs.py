@@ -12,6 +12,7 @@ import msgspec
 from feedsift.cli.terminal import printable
 from feedsift.connectors.files.rows import Record, Rows
 from feedsift.connectors.files.spreadsheet import SpreadsheetWriter
+from feedsift.connectors.files.table import verdict_columns
 from feedsift.pipeline.policy import ACTIONS
 from feedsift.pipeline.verdicts import Verdicts
 
@@ -102,11 +103,8 @@ class Spreadsheet:
         _write(text.getvalue().encode(errors="replace"))
 
     def _header(self, detectors: Sequence[str]) -> list[str]:
-        added = ["action", *(f"{name}_score" for name in detectors)]
-        added += ["reasons"] * self._explain + [OTHER_FIELDS] * self._has_others
-        while any(name in self._columns for name in added):
-            added = [f"feedsift_{name}" for name in added]
-        return [*self._columns, *added]
+        more = ["reasons"] * self._explain + [OTHER_FIELDS] * self._has_others
+        return [*self._columns, *verdict_columns(detectors, more, self._columns)]
 
     def _others(self, record: Record) -> Record | None:
         if record.keys() <= self._columns.keys():

@@ -71,6 +71,19 @@ def test_import_reports_bad_rows_and_keeps_the_others(settings, tmp_path):
     assert (row["text"], row["labelled_by"]) == ("Good", "ann")
 
 
+def test_import_maps_a_moderation_log_and_says_if_it_changes_no_action(settings, tmp_path):
+    file = tmp_path / "log.csv"
+    file.write_text("title,body,outcome,user,date\nPrize,Pay now,removed,ann,2026-03-04T10:00Z\n")
+    flags = ["--label", "outcome", "--labelled-by", "user", "--labelled-at", "date", "--label-word"]
+    output = run(settings, "import", file, *flags, "removed=spam")
+    assert "teach only spam, on which the policy does not act" in output
+    assert "--detector scam" in output
+    assert "does not act" not in run(settings, "import", file, *flags, "removed=scam")
+    (row,) = map(json.loads, run(settings, "list", "--json").splitlines())
+    assert (row["text"], row["labels"]["scam"]) == ("Prize\nPay now", True)
+    assert (row["labelled_by"], row["labelled_at"]) == ("ann", "2026-03-04T10:00:00.000Z")
+
+
 @pytest.mark.parametrize("open_desk", ["sqlite"], indirect=True)
 def test_an_answer_for_one_post_leaves_its_campaign_and_keeps_its_note(desk, parcel):
     desk.post(("a", parcel(0, score=0.9)), ("b", parcel(1, score=0.9)))

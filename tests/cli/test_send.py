@@ -45,6 +45,14 @@ def test_file_sent_twice_keeps_its_ids_and_another_file_shares_none(settings, tm
     assert len({post["id"] for key, post in records if key == post["id"]}) == 9002
 
 
+def test_turns_of_a_chat_are_keyed_by_it_and_so_stay_in_order(settings, tmp_path):
+    (tmp_path / "a.csv").write_text("id,text,conversation\n1,a,x\n2,b,\n3,c,x\n")
+    send(settings, tmp_path / "a.csv")
+    records = stored(settings, settings.topic("posts"))
+    assert [post["id"] for key, post in records if key == "x"] == ["1", "3"]
+    assert ("2", {"id": "2", "text": "b"}) in records
+
+
 def test_slowly_piped_post_arrives_before_the_pipe_ends(spawn, settings, eventually):
     process = spawn("send", "-", stdin=PIPE, text=True)
     print("hello", file=process.stdin, flush=True)

@@ -25,8 +25,8 @@ _OF_EXPORTS = re.compile(
       | _chat\.txt | [^/]*? WhatsApp [^/]{0,255} \.txt
     ) $"""
 )
-_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xml", ".xlsx", ".parquet")
-_SUFFIXES += (".train", ".valid", ".test")  # as fastText's files are named
+_SUFFIXES = {"", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xml", ".xlsx", ".parquet"}
+_SUFFIXES |= {".train", ".valid", ".test"}  # as fastText's files are named
 _NO_DATA = re.compile(r"(?i)(?:^|/)(?:__MACOSX/|\.[^./]|readme|licen[cs]e)")
 
 

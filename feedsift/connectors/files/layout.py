@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Self
+
+from feedsift.errors import FeedsiftError
 
 _FIELDS = ("id", "context", "author", "recipient", "conversation", "created_at")
 _PROVENANCE = ("labelled_by", "labelled_at")
@@ -28,6 +31,16 @@ class Layout:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
+
+    @classmethod
+    def of_columns(cls, **columns: Any) -> Self:
+        """From keywords in Python, where a column's name need not be a string."""
+        if unknown := sorted(columns.keys() - {"text", *_FIELDS}):
+            raise FeedsiftError(f"no field {unknown[0]}; use text, {', '.join(_FIELDS)}")
+        text = columns.pop("text", None)
+        texts = text if isinstance(text, list | tuple) else [text]
+        named: Any = {field: str(name) for field, name in columns.items() if name is not None}
+        return cls([str(name) for name in texts if name is not None], **named)
 
     def texts(self) -> list[str]:
         given = [self.text] if isinstance(self.text, str) else self.text or ()

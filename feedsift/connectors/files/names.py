@@ -89,3 +89,7 @@ def listed(columns: Collection[str]) -> str:
 
 class NoColumn(FeedsiftError, ValueError):
     """Ends the reading of a table. Among JSON objects, it is the fault of only one."""
+
+    def for_keywords(self) -> str:
+        """As it reads in Python, which has `text=` for `--text`."""
+        return re.sub(r"--([a-z-]+)", lambda flag: f"{flag[1].replace('-', '_')}=", str(self))

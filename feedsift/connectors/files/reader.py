@@ -39,8 +39,8 @@ def _read_archive(source: Source, layout: Layout) -> Iterator[Rows]:
         for member in archive.members:
             try:
                 with archive.open(member) as inner:
-                    if is_archive(inner, layout):
-                        raise FeedsiftError(f"{inner.name}: a zip in a zip; unpack it first")
+                    if inner.is_packed or is_archive(inner, layout):  # the limit would multiply
+                        raise FeedsiftError(f"{inner.name}: packed twice; unpack it first")
                     for rows in _read(inner, layout):
                         rows.fixed_columns &= len(archive.members) == 1
                         yield rows

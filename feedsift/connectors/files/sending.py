@@ -13,7 +13,7 @@ from feedsift.connectors.files.ids import Ids
 from feedsift.connectors.files.rows import Rows
 from feedsift.errors import Unavailable
 from feedsift.pipeline.decode import check_post
-from feedsift.schema import MAX_POST_BYTES
+from feedsift.schema import MAX_ID_LENGTH, MAX_POST_BYTES
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.disk_space import disk_shortage, explained, is_turned_away
@@ -97,15 +97,18 @@ def _records(settings: Settings, batches: Batches) -> Iterator[Load]:
 
 def _keyed_posts(rows: Rows, ids: Ids) -> tuple[Column, Column]:
     batch = rows.decode(lambda position: "")
-    if all(batch.ids):
+    chats = batch.column("conversation")
+    if all(batch.ids) and chats.count(None) == len(chats):
         return list(map(str.encode, batch.ids)), batch.records
     keys, posts = [], []
-    for position, post_id, post in zip(batch.positions, batch.ids, batch.records, strict=True):
+    for position, post_id, post, chat in zip(
+        batch.positions, batch.ids, batch.records, chats, strict=True
+    ):
         if not post_id:
             post_id, post = ids.name(post)
         if len(post) > MAX_POST_BYTES:
             rows.reject(rows.lines[position], f"with its id, {check_post(post)}")
-        else:
-            keys.append(post_id.encode())
+        else:  # a conversation's turns must reach one worker, in order
+            keys.append((post_id if chat in (None, "") else str(chat)[:MAX_ID_LENGTH]).encode())
             posts.append(post)
     return keys, posts

@@ -42,17 +42,17 @@ class Source:
     """Read it once, through `blocks` or `seekable`. `head` is its start, for a look beforehand."""
 
     def __init__(self, name: str, stored: io.BufferedReader, is_member: bool = False) -> None:
-        """A zip's member is unpacked no further, since that would multiply the zip's limit."""
         self.name = name
-        self._is_member = is_member
+        self._is_member = is_member  # of a zip, in which each seek unpacks it again
         self._stored = stored
         self._stream = stored
         self._failure: Exception | None = None
         magic = stored.peek()
         self._ended = not magic  # asked again, a terminal would wait for a second Ctrl-D
         for starts, unpack in _UNPACKERS.items():
-            if magic.startswith(starts) and not is_member:
+            if magic.startswith(starts):
                 self._stream = unpack(stored)
+        self.is_packed = self._stream is not stored
         self.head = self._read_head()
 
     @property
@@ -96,7 +96,7 @@ class Source:
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
         """For the formats that keep their index at the end."""
-        if self._stream is self._stored and self._stored.seekable() and not self._is_member:
+        if self._stored.seekable() and not (self.is_packed or self._is_member):
             self._stored.seek(0)
             yield self._stored
             return

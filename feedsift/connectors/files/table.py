@@ -1,6 +1,6 @@
 """A stretch of a table, turned into posts a column at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +19,16 @@ class Records:
     def __iter__(self) -> Iterator[Record]:
         for cells in zip(*self._columns.values(), strict=True):
             yield dict(zip(self._columns, cells, strict=False))
+
+
+def verdict_columns(
+    detectors: Sequence[str], more: Sequence[str], taken: Collection[object]
+) -> list[str]:
+    """The names under which verdicts stand beside a table's own columns."""
+    names = ["action", *(f"{name}_score" for name in detectors), *more]
+    while any(name in taken for name in names):
+        names = [f"feedsift_{name}" for name in names]
+    return names
 
 
 def fill_from_columns(rows: Rows, lines: Sequence[int], columns: Columns, fields: Fields) -> Rows:

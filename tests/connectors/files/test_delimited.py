@@ -69,8 +69,8 @@ def test_bytes_that_are_not_text_cost_only_their_row(read):
 
 
 def test_text_that_spills_into_unnamed_columns_is_joined(read):
-    content = "v1,v2,,,\r\nspam,You have won £900, call, now,\r\nham,Ok,,,\r\n".encode("latin-1")
-    assert read("spam.csv", content).texts == ["You have won £900, call, now", "Ok"]
+    content = "v1,v2,,,\r\nspam,Win £9, call, now,\r\nham,Ok,,,\r\n"
+    assert read("spam.csv", content).texts == ["Win £9, call, now", "Ok"]
 
 
 @pytest.mark.parametrize("last", ["last", '"la,st"', '""'])

@@ -23,6 +23,7 @@ from pyarrow import parquet
 from feedsift.connectors.files import read_posts, source
 from feedsift.connectors.files.formats import FORMATS
 from feedsift.errors import FeedsiftError
+from tests.connectors.files.test_archive import zipped
 
 TEXTS = ["Win £500, now!", 'She said "no"; twice', "{name}, hi 😀", "007", "<b>a &amp; b</b>"]
 
@@ -66,6 +67,8 @@ def as_json(value, **options):
 
 
 WRITERS = {
+    "whatsapp": lambda texts: "".join(f"4/3/26, 09:12 - Zoe: {text}\n" for text in texts).encode(),
+    "fasttext": lambda texts: "".join(f"__label__ham {text}\n" for text in texts).encode(),
     "csv": as_csv,
     "xlsx": as_xlsx,
     "parquet": as_parquet,
@@ -76,7 +79,8 @@ WRITERS = {
     "lines": lambda texts: "\n".join(texts).encode(),
 }
 PACKERS = {"": bytes, ".gz": gzip.compress, ".zst": zstd.compress}
-PACKERS |= {".xz": lzma.compress, ".bz2": bz2.compress}
+PACKERS |= {".xz": lzma.compress, ".bz2": bz2.compress, ".zip": lambda file: zipped({"a": file})}
+LOSSY = {"xlsx", "lines", "sse", "whatsapp", "fasttext"}  # they cannot hold every character
 each_format = pytest.mark.parametrize("name", FORMATS)
 
 
@@ -108,7 +112,7 @@ def test_packed_file_that_is_cut_short_is_an_error(read, name, packing):
         read(f"cut{packing}", packed[:-6])
 
 
-@pytest.mark.parametrize("name", sorted(FORMATS.keys() - {"xlsx", "lines", "sse"}))
+@pytest.mark.parametrize("name", sorted(FORMATS.keys() - LOSSY))
 @settings(max_examples=40)
 @given(texts=st.lists(st.text(), min_size=1, max_size=8), block=st.integers(2, 80))
 def test_any_texts_come_back_however_the_bytes_arrive(read, name, texts, block):

@@ -52,3 +52,11 @@ def test_endless_nesting_is_refused(read):
 def test_other_xml_is_refused(read):
     with pytest.raises(FeedsiftError, match="<calls>"):
         read("calls.xml", "<calls/>")
+
+
+def test_group_mms_has_one_sender_and_its_subject_is_read(read):
+    senders = '<addr address="1" type="151"/><addr address="2" type="137"/>'
+    mms = f'<mms address="1~2" msg_box="1" sub="Pay"><addrs>{senders}</addrs></mms>'
+    first, second = read("a.xml", f'<smses>{mms}<sms body="a" subject="null"/></smses>').posts
+    assert (first["text"], first["author"], first["conversation"]) == ("Pay", "2", "1~2")
+    assert second["text"] == "a"
