@@ -1,7 +1,8 @@
 """The JSON that apps export, and where each keeps the fields of a post.
 
 Every value is a JMESPath, with the functions of `paths.py`. Beside an item's own keys, it can use
-`within`, the keys that lead to the item's list, and `wrapper`, the fields before that list.
+`within`, the keys that lead to the item's list, and `wrapper`, the fields beside that list
+(in a large document, only those before it).
 """
 
 from typing import Any, NamedTuple
@@ -84,7 +85,7 @@ EXPORTS = {
         revision="edited_unixtime",
     ),
     "Discord": Export(
-        "(wrapper.channel.id || channel_id) && author.id && embeds != null",
+        "author.id && timestamp && content != null && embeds != null",
         lists=("messages",),
         source="'discord'",
         id="key(['discord', id])",

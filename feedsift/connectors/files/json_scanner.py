@@ -63,6 +63,7 @@ class Scanner:
 
     def _outermost(self, lists: _Tree) -> Iterator[_Item]:
         """A post, or a wrapper of posts. A small one is seen whole before that is decided."""
+        wrapper = None
         try:
             value, end = self._peek(MAX_POST_BYTES)
         except (ValueError, RecursionError):
@@ -74,7 +75,9 @@ class Scanner:
                 self.last_size, self._at = end - self._at, end
                 yield _as_item(value), _NO_WRAPPER
                 return
-        fields = yield from self._object(lists, "")
+            own = {key: inner for key, inner in value.items() if key not in lists}
+            wrapper = Wrapper("", own, len(str(own)))
+        fields = yield from self._object(lists, "", wrapper)
         if fields is not None and self._layout.posts:
             raise NoColumn(f'--posts: no list "{self._layout.posts}" among {listed(fields)}')
         if fields is not None:
@@ -92,10 +95,12 @@ class Scanner:
         texts = [key for key, value in fields.items() if isinstance(value, str) and key != "title"]
         return any(names_text(key, ()) for key in texts)
 
-    def _object(self, lists: _Tree, within: str) -> Generator[_Item, None, Record | None]:
+    def _object(
+        self, lists: _Tree, within: str, wrapper: Wrapper | None = None
+    ) -> Generator[_Item, None, Record | None]:
         """Gives the items of its lists. Returns its fields if it has no such list."""
         fields: Record = {}
-        size, has_list, is_post, wrapper = 0, False, False, None
+        size, has_list, is_post = 0, False, False
         for _ in self._members("}"):
             key = self._key()
             inner, opener = lists.get(key), self._next_character()

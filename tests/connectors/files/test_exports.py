@@ -117,3 +117,8 @@ def test_wrapper_whose_own_fields_are_too_large_is_refused(read):
     fields = {f"key{number}": "x" * 500_000 for number in range(10)}
     with pytest.raises(FeedsiftError, match="an item over 4 MiB"):
         read("a.json", json.dumps(fields | {"messages": []}, indent=1))
+
+
+def test_chats_id_may_follow_its_messages(read):
+    reordered = json.dumps(dict(reversed(TELEGRAM.items())))
+    assert read("a.json", reordered).posts == read("b.json", json.dumps(TELEGRAM)).posts

@@ -59,3 +59,8 @@ def test_time_is_iso_8601_unless_that_would_be_a_guess(read, start, time):
 def test_message_that_is_too_long_costs_only_itself(read):
     found = read("a.txt", CHAT + ("x" * 999 + "\n") * 4500 + "24/03/2026, 21:07 - Zoë: bye")
     assert (found.texts, found.problems) == ([FIRST, "ok", "bye"], {7: "longer than 4 MiB"})
+
+
+def test_title_above_a_chat_is_a_bad_row(read):
+    found = read("a.txt", f"Evidence\n{CHAT}")
+    assert (found.texts, list(found.problems)) == ([FIRST, "ok", "ok"], [1])

@@ -9,7 +9,7 @@ from feedsift.connectors.files.rows import Rows
 from feedsift.connectors.files.source import Source
 from feedsift.connectors.files.text import head_text, json_encoding, numbered_lines
 
-_START = re.compile(r"(?::(?:thump|\))\s+)*event: ?[a-z_.]+\r?\ndata: ?[{0-9]")
+_START = re.compile(r"(?::(?:thump|\))\s+)*event: ?[a-z_.]+\s+data: ?[{0-9]")
 
 
 def recognises(source: Source, layout: Layout) -> bool:

@@ -18,10 +18,10 @@ _DATE = rf"(?P<a>\d{{1,4}})[{_MARKS}]?[./-] ?(?P<b>\d\d?)[{_MARKS}]?[./-] ?(?P<c
 _CLOCK = r"(?P<before>[^\d\n\]]{1,12})(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
 _AFTER = r"(?P<after>[^\d\n\]:-]{0,12}?)"
 _STARTS = [  # of a message
-    re.compile(rf"^[{_MARKS}]?(?P<time>{_DATE}{_CLOCK}(?P<second>){_AFTER}) [-–] ", re.M),
-    re.compile(rf"^[{_MARKS}]?\[(?P<time>{_DATE}{_CLOCK}[:.](?P<second>\d\d){_AFTER})\] ", re.M),
+    re.compile(rf"^[{_MARKS}]?(?P<time>{_DATE}{_CLOCK}(?P<second>){_AFTER})\s[-–]\s", re.M),
+    re.compile(rf"^[{_MARKS}]?\[(?P<time>{_DATE}{_CLOCK}[:.](?P<second>\d\d){_AFTER})\]\s", re.M),
 ]
-_SAID = re.compile(r"([^\n]{1,200}?):(?:[ \n]|$)(.*)", re.S)
+_SAID = re.compile(r"([^\n]{1,200}?):(?:\s|$)(.*)", re.S)
 _NO_TEXT = re.compile(r"<Media omitted>|\u200e\w+ omitted|\u200e<attached: [\w.-]+>")
 _PLAIN_NAME = str.maketrans("\xa0\u202f\u2011", "  -", _MARKS)
 _NOT_LETTERS = re.compile(r"[\W_]+")
@@ -32,9 +32,12 @@ _AT = ("", "klo", "kl", "à", "um", "om", "às")  # between the date and the tim
 def recognises(source: Source, layout: Layout) -> bool:
     lines = head_lines(source, json_encoding(source, layout))
     start = _start_of(lines)
-    if not start or not start.match(lines[0]) or layout.named():
+    if not start or layout.named():
         return False
-    return any((found := start.match(line)) and _SAID.match(line, found.end()) for line in lines)
+    said = sum(
+        1 for line in lines if (found := start.match(line)) and _SAID.match(line, found.end())
+    )
+    return said > 0 if start.match(lines[0]) else said > 2  # someone may have typed a title above
 
 
 def read(source: Source, layout: Layout) -> Iterator[Rows]:
