@@ -1,6 +1,6 @@
 """JSON objects as posts: the user's own, apps' exports, and saved Bluesky and Mastodon events."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -87,11 +87,10 @@ class Objects:
         try:
             Fields(first, self._layout)
         except NoColumn as error:
-            for key, value in first.items():
-                if isinstance(value, list) and value and isinstance(value[0], dict):
-                    advice = f'if the posts are in the list "{key[:40]}", name that with --posts'
-                    raise NoColumn(f"{error}; {advice}") from None
-            raise
+            if self._wrapper.within or not (path := next(_lists_in(first), None)):
+                raise
+            advice = f'if the posts are in the list "{path[:200]}", name that with --posts'
+            raise NoColumn(f"{error}; {advice}") from None
 
     def _choose_reading(self, keys: tuple[str, ...]) -> Fields | Callable[[Record], Change]:
         if not self._named and (feed := feed_of(keys)):
@@ -152,6 +151,15 @@ class Objects:
         else:
             rows.skipped += 1
         return None
+
+
+def _lists_in(record: Record, depth: int = 4) -> Iterator[str]:
+    """The paths of its lists of objects."""
+    for key, value in record.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            yield key
+        elif isinstance(value, dict) and depth:
+            yield from (f"{key}.{path}" for path in _lists_in(value, depth - 1))
 
 
 def _labels(record: Record, layout: Layout) -> Any:
