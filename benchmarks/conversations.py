@@ -12,7 +12,7 @@ from pathlib import Path
 from scipy.stats import binomtest
 
 import feedsift
-from feedsift.pipeline.classifier import Classifier
+from feedsift.api.classifier import Classifier
 from recipe.conversations import Conversation, by_scammer, posts_of, read_conversations
 
 TEST_FILE = Path(__file__).with_name("conversations.test.jsonl")
