@@ -83,7 +83,7 @@ def test_label_studio_gives_the_last_answer_with_its_time_and_never_a_prediction
 def test_list_under_another_key_is_read_by_following_the_advice(read, indent):
     ads = [{"ad": {"name": "Oak", "photos": [{"alt": "Top"}, {"alt": "Leg"}]}}]
     content = json.dumps({"page": {"listings": ads}}, indent=indent)
-    with pytest.raises(FeedsiftError, match='list "page.listings", name that with --posts'):
+    with pytest.raises(FeedsiftError, match=r'list "page\.listings", name that with --posts'):
         read("a.json", content)
     text = ["ad.name", "ad.photos[].alt"]
     assert read("a.json", content, posts="page.listings", text=text).texts == ["Oak\nTop\nLeg"]
