@@ -24,12 +24,19 @@ codecs.register_error(_MARK, lambda error: ("\udcff", error.end))
 
 def text_encoding(source: Source, layout: Layout) -> str:
     """Unicode, or one of the code pages in which Excel and Notepad save."""
-    if layout.encoding or source.head.isascii():
+    if layout.encoding or _is_mostly_utf8(source.head):
         return json_encoding(source, layout)
     import chardet
 
     found = chardet.detect(source.head, max_bytes=HEAD_BYTES, include_encodings=_UNICODE + _WINDOWS)
     return found["encoding"] or "utf-8"
+
+
+def _is_mostly_utf8(head: bytes) -> bool:
+    """For chardet, one text that was cut inside a character rules UTF-8 out for all the others."""
+    text = head.decode(errors="ignore")
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return beyond_ascii >= 2 * (len(head) - len(text.encode()))
 
 
 def json_encoding(source: Source, layout: Layout) -> str:

@@ -63,7 +63,7 @@ def test_other_encodings_can_be_named(read):
 
 
 def test_bytes_that_are_not_text_cost_only_their_row(read):
-    found = read("a.csv", b"id,text\n1,\xc3\xa0\n2,\xff\n3,\xc3\xa9\n", encoding="utf-8")
+    found = read("a.csv", b"id,text\n1,\xc3\xa0\n2,\xff\n3,\xc3\xa9\n")
     assert found.texts == ["à", "é"]
     assert "--encoding" in found.problems[3]
 
