@@ -8,6 +8,7 @@ MAX_POST_BYTES = 256 * 1024  # as JSON; leaves its outputs room under Kafka's de
 MAX_ID_LENGTH = 512
 MAX_DEPTH = 64  # of arrays and objects inside a post
 DELETED_AUTHOR = "author:"  # begins the key of a tombstone that deletes all of an author's posts
+PART_MARK = "¶"  # in a text, before a part that is also scored by itself, such as a link card
 DETECTOR_NAME = r"^[a-z][a-z0-9_]{0,31}$"
 
 Action = Literal["pass", "review", "flag"]

@@ -3,7 +3,8 @@
 A short post is one window. A long one is cut into blocks at the ends of its sentences; its
 windows are each opening and each close, runs of blocks that slide over the middle, and an opening
 joined to a close. A window is scored as if it were a post, so a scam is not marked down for what
-surrounds it, or for what is put in its middle.
+surrounds it, or for what is put in its middle. A text with parts, such as a link card, also has
+the windows of each part.
 """
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from feedsift.models.fast.features import TOKEN_ROWS, Extent, Scratch
 from feedsift.models.fast.signs import list_pairs
+from feedsift.schema import PART_MARK
 from feedsift.text.cells import is_thai
 from feedsift.text.characters import CODE, SPACE
 from feedsift.text.compiled import Indices, step
@@ -33,10 +35,11 @@ _SHORTEST_BLOCK, _LONG_BLOCK, _LONGEST_BLOCK = 4, 14, 28
 _SPLITS = ((1, 1), (2, 1), (1, 2), (2, 2), (3, 3))  # blocks of the opening and of the close
 _FULL_STOPS = tuple(map(ord, ".!?۔।"))
 _FIRST_EMOJI = 0x1F300
+_PART_MARK = ord(PART_MARK)
 
 
 def windows_for(scratch: Scratch) -> Windows:
-    return np.empty((len(scratch.cells) + 2 * WIDEST, 4), np.int64)
+    return np.empty((2 * len(scratch.cells) + 2 * WIDEST, 4), np.int64)
 
 
 @step
@@ -50,11 +53,12 @@ def _ends_sentence(cell: int) -> bool:
 
 
 @step
-def _cut(scratch: Scratch, tokens: int, cuts: Indices) -> int:
+def _cut(scratch: Scratch, first: int, end: int, cuts: Indices) -> int:
     """Block `i` is the tokens from `cuts[i]` to `cuts[i + 1]`. Returns how many there are."""
-    blocks = cuts[0] = last = 0
+    blocks = 0
+    cuts[0] = last = first
     was_forced = False
-    for token in range(1, tokens):
+    for token in range(first + 1, end):
         at, length = scratch.starts[token], token - last
         after_blank = scratch.cells[at - 1] & SPACE != 0
         after_sentence = after_blank & _ends_sentence(scratch.cells[max(at - 2, 0)])
@@ -65,7 +69,7 @@ def _cut(scratch: Scratch, tokens: int, cuts: Indices) -> int:
             blocks += length >= _SHORTEST_BLOCK  # else a forced cut moves on to a natural one
             cuts[blocks] = last = token
             was_forced = not is_natural
-    cuts[blocks + 1] = tokens
+    cuts[blocks + 1] = end
     return blocks + 1
 
 
@@ -96,17 +100,18 @@ def _add(windows: Windows, count: int, span: Span) -> int:
 
 
 @step
-def list_windows(
-    scratch: Scratch, tokens: int, split: bool, cuts: Indices, windows: Windows
+def _add_windows(
+    scratch: Scratch, first: int, end: int, split: bool, cuts: Indices, windows: Windows, count: int
 ) -> int:
-    """Returns how many windows there are, at least one."""
+    """Those of the tokens from `first` to `end`, at least one."""
+    tokens = end - first
     if tokens <= SHORT:
-        return _put(windows, 0, unbroken(0, tokens))
-    blocks = _cut(scratch, tokens, cuts)
-    count = _add(windows, 0, unbroken(0, tokens))
+        return _put(windows, count, unbroken(first, end))
+    blocks = _cut(scratch, first, end, cuts)
+    count = _add(windows, count, unbroken(first, end))
     for block in range(1, blocks):
-        count = _add(windows, count, unbroken(0, cuts[block]))
-        count = _add(windows, count, unbroken(cuts[block], tokens))
+        count = _add(windows, count, unbroken(first, cuts[block]))
+        count = _add(windows, count, unbroken(cuts[block], end))
     if tokens > WIDEST:
         for width, stride in ((2, 1), (3, 1), (5, 2)):
             for block in range(1, blocks - width, stride):
@@ -115,7 +120,30 @@ def list_windows(
         if split and opening + close < blocks:
             gap, after = int(cuts[opening]), int(cuts[blocks - close])
             if 2 * (after - gap) >= tokens:  # less padding than that hides little
-                count = _add(windows, count, (0, gap, after, tokens))
+                count = _add(windows, count, (first, gap, after, end))
+    return count
+
+
+@step
+def _has_parts(scratch: Scratch, tokens: int) -> bool:
+    found = False
+    for at in range(np.uint64(scratch.starts[tokens])):  # unsigned, so that it is vectorised
+        found |= scratch.cells[at] & CODE == _PART_MARK
+    return found
+
+
+@step
+def list_windows(
+    scratch: Scratch, tokens: int, split: bool, cuts: Indices, windows: Windows
+) -> int:
+    """Returns how many windows there are, at least one."""
+    first = count = 0
+    count = _add_windows(scratch, first, tokens, split, cuts, windows, count)
+    for token in range(tokens + 1 if _has_parts(scratch, tokens) else 0):
+        if token == tokens or scratch.cells[scratch.starts[token]] & CODE == _PART_MARK:
+            if first < token:
+                count = _add_windows(scratch, first, token, split, cuts, windows, count)
+            first = token + 1
     return count
 
 

@@ -31,6 +31,14 @@ def test_a_logit_is_the_highest_window_of_the_design(texts):
         np.testing.assert_allclose(highest, model.logits(texts, contexts)[:, column], atol=2e-3)
 
 
+@pytest.mark.parametrize("padding", ["Lovely day for a walk", harmless(900, "a")], ids=len)
+def test_a_part_scores_about_as_high_among_others_as_alone(padding):
+    alone = starter().logits(SCAMS)[:, 0]
+    for layout in ("{0}\n¶ {1}", "{1}\n¶ {0}", "{1}\n¶ {0}\n¶ {1}"):
+        texts = [layout.format(scam, padding) for scam in SCAMS]
+        assert (starter().logits(texts)[:, 0] > alone - 0.5).all()
+
+
 def test_no_text_reads_or_writes_out_of_bounds(tmp_path):
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-m", "tests.models.fast.hostile"]
