@@ -8,7 +8,7 @@ from feedsift.labels.answers import post_answers
 from feedsift.labels.records import Label
 from feedsift.pipeline.answers import Said, acting_thresholds, deciding_answer, with_entities
 from feedsift.review.history import FROM_LABEL, History, StoredVerdict
-from feedsift.schema import Action
+from feedsift.schema import PART_MARK, Action
 from feedsift.settings import Settings
 from feedsift.settings.policy import Policy
 from feedsift.text.templates import digest
@@ -99,7 +99,7 @@ class Rulebook:
         self, history: History, own: Label | None, shared: Mapping[str, Said], is_burst: bool
     ) -> Outcome:
         scored, published = history.scored, history.published
-        if own and (own.text != history.text or own.revision < history.current.revision):
+        if own and not self._covers(own, history):
             own = None
         if scored is None or not (own or shared or (published and published.by == "moderator")):
             return Outcome(self._place(history, False, shared, is_burst), None, False, False)
@@ -120,6 +120,12 @@ class Rulebook:
         if is_wrong or needs_scoring:
             place = place._replace(settled=False)
         return Outcome(place, said, is_wrong, needs_scoring)
+
+    def _covers(self, own: Label, history: History) -> bool:
+        """A server adds a link card some time after the post. A yes holds whatever that says."""
+        is_yes = any(map(own.labels.get, self._acting_for(history.current)))
+        has_grown = is_yes and history.text.startswith(f"{own.text}\n{PART_MARK}")
+        return (own.text == history.text or has_grown) and own.revision >= history.current.revision
 
     def _acting_for(self, verdict: StoredVerdict) -> dict[str, float]:
         return self._acting.get(verdict.post.get("source"), self._acting[None])

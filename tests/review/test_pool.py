@@ -142,3 +142,13 @@ def test_a_second_opinion_is_asked_once_of_a_colleague_and_then_stands(
     desk.catch_up()
     desk.pool.recheck(["a"])
     assert (desk.actions(), desk.waiting()) == ({"a": action, "b": action}, {})
+
+
+@pytest.mark.parametrize(("scam", "waiting"), [(True, {}), (False, {"a": 1})])
+def test_a_report_that_brings_a_link_card_lifts_no_flag_but_reopens_a_pass(desk, scam, waiting):
+    desk.post(("a", "0.5 See a.cc"))
+    desk.answer("a", scam=scam)
+    desk.catch_up()
+    desk.pool.report(desk.verdict("a", "0.5 See a.cc\n¶ Win a phone today", "pass"))
+    assert desk.waiting() == waiting
+    assert desk.actions() == {"a": "flag" if scam else "pass"}
