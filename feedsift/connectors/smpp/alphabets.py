@@ -1,6 +1,7 @@
 """The text that a message's bytes stand for, by its `data_coding`."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 from gsm0338 import Codec
 
@@ -35,4 +36,6 @@ def alphabet_of(coding: int, default: str) -> str:
 def decode_text(data: bytes, alphabet: str) -> str:
     if alphabet == GSM:
         return str(_GSM_CODEC.decode(_IDLE_ESCAPE.sub(b"", data), errors="replace")[0])
+    if alphabet == UCS2 and data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace").replace("\ufeff", "")  # each part's mark
     return data.decode(alphabet, errors="replace")

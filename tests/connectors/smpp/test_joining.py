@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from smpplib import gsm
 
 from benchmarks.services.smsc import deliver_sm, in_parts, packet
+from feedsift.connectors.smpp.alphabets import UCS2, decode_text
 from feedsift.connectors.smpp.joining import SCHEMA, Joiner
 from feedsift.connectors.smpp.pdus import HEADER, Command, Pdu, read_part
 
@@ -140,3 +141,9 @@ def test_damaged_packet_is_read_or_refused_and_never_crashes(noise, at):
     receiver = Receiver()
     posts = [*receiver.joiner.add(part), *receiver.overdue()] if part else []
     assert len(posts) == (part is not None)
+
+
+@pytest.mark.parametrize("order", ["utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_says_how_ucs2_is_written(order):
+    parts = "\ufeffYou won ".encode(order) + "\ufeff🎁".encode(order)
+    assert decode_text(parts, UCS2) == "You won 🎁"
