@@ -24,6 +24,7 @@ from feedsift.transport.kafka import consumer
 
 RUNS = {  # posts, and the target for each second
     "bluesky": (300_000, 20_000),
+    "mastodon_webhook": (20_000, 1000),
     "twilio": (20_000, 1000),
     "kannel": (20_000, 1000),
     "smpp": (10_000, 1000),  # at least half in parts, with a window of 10
@@ -46,10 +47,13 @@ def stored(kafka: KafkaConsumer, topic: str) -> int:
 
 
 def offer_bluesky(feed, texts: list[str]) -> None:
-    """Only posts, the dearest events: a third are replies and a third have a shortened link."""
+    """Only posts, the dearest events: a third each have a card, a parent and a shortened link."""
     for number, text in enumerate(texts):
         record = {"text": text, "langs": ["en"]}
-        if number % 3 == 1:
+        if number % 3 == 0:
+            card = {"uri": LINK, "title": text[:60], "description": text}
+            record["embed"] = {"$type": "app.bsky.embed.external", "external": card}
+        elif number % 3 == 1:
             parent = {"uri": feed.uri(f"r{number - 1}"), "cid": "bafyrei" + "a" * 52}
             record["reply"] = {"parent": parent, "root": parent}
         elif number % 3 == 2:
@@ -98,7 +102,7 @@ def main() -> None:
                     name, list(islice(cycle(pool), count)), settings, guard
                 )
             print(
-                f"{name:8} {count / wall_s:8,.0f} posts/s (target {goal:,}); "
+                f"{name:16} {count / wall_s:8,.0f} posts/s (target {goal:,}); "
                 f"{count / cpu_s:,.0f} for one core; {memory_mb:.0f} MB after {count:,} posts"
             )
 

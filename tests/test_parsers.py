@@ -49,7 +49,10 @@ STATUS = {
     "created_at": TIME,
     "edited_at": TIME,
     "in_reply_to_id": "6",
-    "card": {"url": LINK},
+    "card": {"url": LINK, "title": "hi"},
+    "media_attachments": [{"type": "image", "description": "hi"}],
+    "poll": {"options": [{"title": "hi"}]},
+    "quote": {"quoted_status": {"id": "5", "content": "hi"}},
 }
 COMMIT = {
     "operation": "update",
@@ -59,6 +62,7 @@ COMMIT = {
 }
 FACET = {"index": {"byteStart": 0, "byteEnd": 2}, "features": [{"uri": LINK}]}
 RECORD = {"text": "hi", "createdAt": TIME, "facets": [FACET], "reply": {"parent": {"uri": "a"}}}
+RECORD["embed"] = {"record": {"record": {"uri": "b"}}, "media": {"images": [{"alt": "hi"}]}}
 JETSTREAM = {"did": "d", "time_us": 1, "kind": "commit", "commit": COMMIT | {"record": RECORD}}
 REDDIT = {"id": "a", "subreddit": "b", "created_utc": "1", "body": "hi", "edited": 5.0}
 ROW = {"body": "hi", "msg_id": 7, "date": TIME, "context": ["a"], "revision": "2", "label": "spam"}

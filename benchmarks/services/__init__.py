@@ -5,12 +5,13 @@ as the real service does, `cut()`, `close()` and an event `flowing`.
 """
 
 from benchmarks.services.feeds import Jetstream, Mastodon
-from benchmarks.services.gateways import Kannel, Twilio
+from benchmarks.services.gateways import Kannel, MastodonWebhook, Twilio
 from benchmarks.services.smsc import Smsc
 
 SERVICES = {
     "bluesky": Jetstream,
     "mastodon": Mastodon,
+    "mastodon_webhook": MastodonWebhook,
     "twilio": Twilio,
     "kannel": Kannel,
     "smpp": Smsc,

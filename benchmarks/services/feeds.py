@@ -5,7 +5,6 @@ import logging
 import socket
 import threading
 import time
-from bisect import bisect_left
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qsl, urlsplit
@@ -102,7 +101,9 @@ class Jetstream(_Feed):
 
     def _start(self, query):
         if "cursor" in query and not self.refuses_cursors:
-            return bisect_left(self.times, int(query["cursor"]))
+            cursor = int(query["cursor"])
+            later = (at for at, time_us in enumerate(self.times) if time_us >= cursor)
+            return next(later, len(self.frames))
         return len(self.frames)
 
     def _answer(self, connection, path, headers):
@@ -116,7 +117,10 @@ class Mastodon(_Feed):
 
     def __init__(self):
         self.statuses = []
+        self.notifications = []
         self.timeline_status = 200
+        self.access = {}  # `timelines_access`
+        self.permissions = 1 << 16  # of the token's role
         super().__init__()
         self.streaming_address = self.address
         self.options = {"url": f"http://{self.address}", "token": self.TOKEN}
@@ -132,6 +136,13 @@ class Mastodon(_Feed):
         self.statuses.append(status)
         return status
 
+    def notify(self, kind, content):
+        """A notification whose status is on no timeline."""
+        number = len(self.notifications) + 1
+        status = {"id": str(number), "content": content, "account": {"acct": "bo@other.example"}}
+        self.notifications.append({"id": str(number), "type": kind, "status": status})
+        return self.notifications[-1]
+
     def event(self, name, payload):
         payload = payload if isinstance(payload, str) else json.dumps(payload)
         self.send({"stream": ["public"], "event": name, "payload": payload})
@@ -142,22 +153,26 @@ class Mastodon(_Feed):
     def _answer(self, connection, path, headers):
         if path == "/api/v2/instance":
             urls = {"streaming": f"ws://{self.streaming_address}"}
-            return connection.respond(200, json.dumps({"configuration": {"urls": urls}}))
+            configuration = {"urls": urls, "timelines_access": self.access}
+            return connection.respond(200, json.dumps({"configuration": configuration}))
         if headers.get("Authorization") != f"Bearer {self.TOKEN}":
             return connection.respond(401, "")
         if path == "/api/v1/streaming":
             return None
-        response = connection.respond(
-            self.timeline_status, json.dumps(self._page(connection.query))
-        )
+        if path == "/api/v1/accounts/verify_credentials":
+            role = {"permissions": str(self.permissions)}
+            return connection.respond(200, json.dumps({"role": role}))
+        items = self.notifications if path == "/api/v1/notifications" else self.statuses
+        page = self._page(items, connection.query)
+        response = connection.respond(self.timeline_status, json.dumps(page))
         response.headers["X-RateLimit-Reset"] = (
             datetime.now(UTC) + timedelta(seconds=1)
         ).isoformat()
         return response
 
-    def _page(self, query):
+    def _page(self, items, query):
         limit = min(int(query.get("limit", 20)), 40)
-        statuses = sorted(self.statuses, key=lambda status: int(status["id"]))
+        statuses = sorted(items, key=lambda status: int(status["id"]))
         if "min_id" not in query:
             return statuses[-limit:][::-1]
         later = [status for status in statuses if int(status["id"]) > int(query["min_id"])]

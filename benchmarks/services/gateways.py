@@ -1,6 +1,8 @@
-"""Callers that do as Twilio and Kannel do, with retries turned on."""
+"""Callers that do as Twilio, Kannel and Mastodon's webhooks do, with retries turned on."""
 
 import asyncio
+import hmac
+import json
 import threading
 from contextlib import suppress
 from itertools import count
@@ -111,3 +113,25 @@ class Kannel(_Gateway):
 
     def call(self, text):
         return "GET", self.address(text=text), {}, None
+
+
+class MastodonWebhook(_Gateway):
+    SECRET = "00112233445566778899aabbccddeeff00112233"
+
+    def __init__(self):
+        super().__init__()
+        self.options = {"port": self.port, "secret": self.SECRET}
+
+    def status(self, text, **fields):
+        status = {"id": str(next(self._numbers)), "content": f"<p>{text}</p>"}
+        return status | {"account": {"acct": "ann"}, "visibility": "public"} | fields
+
+    def signed(self, event, about, secret=SECRET):
+        """The headers and the body."""
+        body = json.dumps({"event": event, "created_at": "2027-01-02T08:00:00Z", "object": about})
+        signature = hmac.new(secret.encode(), body.encode(), "sha256").hexdigest()
+        headers = {"Content-Type": "application/json", "X-Hub-Signature": f"sha256={signature}"}
+        return headers, body.encode()
+
+    def call(self, text):
+        return "POST", f"{self.url}/", *self.signed("status.created", self.status(text))

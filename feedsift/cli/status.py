@@ -76,13 +76,15 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
     for name, value in _figures(found):
         if value is not None:
             yield f"{name:<13}{value}"
+    width = max([16, *(len(part["part"]) for part in found["parts"] or ())]) + 2
     if found["parts"]:
-        yield f"\n{'part':<18}{'state':<11}{'model':<14}{'posts/s':>9}  process"
+        yield f"\n{'part':<{width}}{'state':<11}{'model':<14}{'posts/s':>9}  process"
     for part in found["parts"]:
         state, rate = "ready" if part["ready"] else "not ready", part["posts_per_second"]
+        state = "cut off" if part["details"].get("connected") is False else state
         cells = f"{part['model'] or '':<14}{'' if rate is None else f'{rate:,.0f}':>9}"
         device = f", {part['details']['device']}" if "device" in part["details"] else ""
-        yield f"{part['part']:<18}{state:<11}{cells}  {part['pid']} on {part['host']}{device}"
+        yield f"{part['part']:<{width}}{state:<11}{cells}  {part['pid']} on {part['host']}{device}"
     if found["partitions"]:
         yield f"\n{'lag, posts':>12}{'seconds':>10}  partition"
     for each in found["partitions"]:

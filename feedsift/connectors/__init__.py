@@ -4,6 +4,7 @@
 CONNECTORS = {
     "bluesky": "feedsift.connectors.bluesky.jetstream",
     "mastodon": "feedsift.connectors.mastodon.streaming",
+    "mastodon_webhook": "feedsift.connectors.mastodon.admin_webhook",
     "twilio": "feedsift.connectors.twilio",
     "kannel": "feedsift.connectors.kannel",
     "smpp": "feedsift.connectors.smpp.receiver",

@@ -1,12 +1,14 @@
 """What a social feed's event means for feedsift, and the context that a reply gets."""
 
 from collections import OrderedDict
+from collections.abc import Hashable
 from typing import TypeVar
 
 import msgspec
 
 from feedsift.schema import Post
 
+TURN_LENGTH = 500
 _Parsed = TypeVar("_Parsed")
 
 
@@ -16,6 +18,7 @@ class Change(msgspec.Struct, gc=False):
     post: Post | None = None
     deleted: str | None = None
     parent: str | None = None  # the id of the post that `post` answers
+    quoted: str | None = None  # of one that it quotes, where the event lacks that one's text
 
 
 def parse(decoder: msgspec.json.Decoder[_Parsed], raw: bytes | str | msgspec.Raw) -> _Parsed:
@@ -35,22 +38,42 @@ def spell_out(shown: str, link: str) -> str:
     return f"{shown} {link} "
 
 
+class Recent:
+    """Knows at least the latest `size` things that it was given."""
+
+    def __init__(self, size: int = 20_000) -> None:
+        self._size = size
+        self._newer: set[Hashable] = set()
+        self._older: set[Hashable] = set()
+
+    def add(self, thing: Hashable) -> bool:
+        """Whether it is new."""
+        if thing in self._newer or thing in self._older:
+            return False
+        if len(self._newer) >= self._size:
+            self._newer, self._older = set(), self._newer
+        self._newer.add(thing)
+        return True
+
+
 class Threads:
     """Remembers the latest posts, since a reply holds only a reference to its parent."""
 
-    def __init__(self, size: int = 50_000, turns: int = 3, turn_length: int = 500) -> None:
+    def __init__(self, size: int = 50_000, turns: int = 3, turn_length: int = TURN_LENGTH) -> None:
         self._size, self._turns, self._turn_length = size, turns, turn_length
         self._threads: OrderedDict[object, tuple[str, ...]] = OrderedDict()
 
     def follow(self, change: Change) -> None:
-        """Give the post the turns before it as `context`, and remember it; or forget it."""
+        """Remember the post, or forget it. Its `context` gets the turns before it, and last the
+        post that it quotes."""
         post = change.post
         if post is None:
             self._threads.pop(change.deleted, None)
             return
         before = self._threads.get(change.parent, ())
-        if before:
-            post["context"] = list(before)
+        quoted = post.get("context") or self._threads.get(change.quoted, ())[-1:]
+        if before or quoted:
+            post["context"] = [*before, *quoted]
         thread = (*before, post["text"][: self._turn_length])
         self._threads[post["id"]] = thread[-self._turns :]
         if len(self._threads) > self._size:

@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -31,26 +31,9 @@ class Cursor:
     def begin(self, position: int | str) -> None:
         """Save a first position at once. It must lie before everything that is in the outbox."""
         self.position = position
-        self._save(position)
+        self.save(position)
 
-    async def follow(
-        self, where: str, outbox: Outbox, health: Health, connection: Callable[[], Awaitable[None]]
-    ) -> None:
-        """Keep the feed connected and the position saved, until cancelled."""
-        try:
-            await until_one_ends(keep_connected(where, health, connection), self._keep(outbox))
-        finally:
-            if await outbox.delivered_within(FAREWELL_S):
-                self._save(self.position)
-
-    async def _keep(self, outbox: Outbox) -> None:
-        while True:
-            await asyncio.sleep(SAVE_S)
-            reached = self.position
-            await outbox.delivered()
-            self._save(reached)
-
-    def _save(self, position: int | str | None) -> None:
+    def save(self, position: int | str | None) -> None:
         if position is not None and position != self._saved:
             with self._state:
                 self._state.execute("REPLACE INTO cursor VALUES (1, ?, ?)", (self._feed, position))
@@ -62,3 +45,28 @@ class Cursor:
 def open_cursor(settings: Settings, name: str, feed: str) -> Iterator[Cursor]:
     with open_state(settings, name, _SCHEMA) as state:
         yield Cursor(state, feed)
+
+
+async def follow(
+    cursors: Sequence[Cursor],
+    where: str,
+    outbox: Outbox,
+    health: Health,
+    connection: Callable[[], Awaitable[None]],
+) -> None:
+    """Keep the feed connected and its positions saved, until cancelled."""
+    saving = (_keep_saved(cursor, outbox) for cursor in cursors)
+    try:
+        await until_one_ends(keep_connected(where, health, connection), *saving)
+    finally:
+        if await outbox.delivered_within(FAREWELL_S):
+            for cursor in cursors:
+                cursor.save(cursor.position)
+
+
+async def _keep_saved(cursor: Cursor, outbox: Outbox) -> None:
+    while True:
+        await asyncio.sleep(SAVE_S)
+        reached = cursor.position
+        await outbox.delivered()
+        cursor.save(reached)

@@ -7,8 +7,9 @@ from hmac import compare_digest
 from aiohttp import web
 
 from feedsift.connectors.health import Health
-from feedsift.connectors.listener import Forbidden, form_fields, listen
+from feedsift.connectors.listener import Caller, Forbidden, form_fields, listen
 from feedsift.connectors.outbox import Outbox
+from feedsift.connectors.smpp.alphabets import decode_text
 from feedsift.connectors.sms import fingerprint, sms_post
 from feedsift.schema import Post
 from feedsift.settings import Settings
@@ -29,7 +30,7 @@ _CHARSETS = {
 async def run(settings: Settings, options: Kannel, outbox: Outbox, health: Health) -> None:
     assert options.secret
     secret = options.secret.get_secret_value().encode()
-    await listen(options, partial(_read, secret), NO_REPLY, outbox, health)
+    await listen(options, Caller(partial(_read, secret), outbox.put, NO_REPLY), outbox, health)
 
 
 def _read(secret: bytes, request: web.Request, body: bytes) -> Post:
@@ -39,7 +40,7 @@ def _read(secret: bytes, request: web.Request, body: bytes) -> Post:
     data = fields.get("text", body if request.method == "POST" else None)
     if data is None:
         raise ValueError("its URL has no `text`; add &text=%b")
-    text = data.decode(_encoding(fields, request), errors="replace")
+    text = decode_text(data, _encoding(fields, request))
     given, sender, recipient, time = (
         fields.get(name, b"").decode(errors="replace") or None
         for name in ("id", "from", "to", "time")

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from http import HTTPStatus
+from typing import Any, Generic, TypeVar
 from urllib.parse import parse_qsl
 
 from aiohttp import web
@@ -12,7 +14,6 @@ from aiohttp.http_exceptions import LineTooLong
 from feedsift.connectors.health import Health
 from feedsift.connectors.outbox import FAREWELL_S, Outbox
 from feedsift.errors import FeedsiftError
-from feedsift.schema import Post
 from feedsift.settings.connectors import Listener
 
 MAX_REQUEST_BYTES = 128 * 1024  # for the body, and for the URL; 255 parts of an SMS fit escaped
@@ -20,13 +21,23 @@ MAX_FIELDS = 200
 READ_S = 10
 KAFKA_S = 10  # Twilio gives up after 15
 
+_Message = TypeVar("_Message")
+
 
 class Forbidden(Exception):
     """The caller did not prove that it is the gateway."""
 
 
-# Gives None for a call that holds no message. Raises Forbidden, or ValueError for a bad call.
-Reader = Callable[[web.Request, bytes], Post | None]
+@dataclass(frozen=True)
+class Caller(Generic[_Message]):
+    """How to serve one kind of gateway."""
+
+    # Gives None for a call that holds no message. Raises Forbidden, or ValueError for a bad call.
+    read: Callable[[web.Request, bytes], _Message | None]
+    take: Callable[[_Message], Awaitable[None] | None]  # into the outbox
+    reply: tuple[str, bytes] = ("text/plain", b"")  # the content type and body of a success
+    max_bytes: int = MAX_REQUEST_BYTES  # of a body
+    denial: HTTPStatus = HTTPStatus.FORBIDDEN
 
 
 def form_fields(encoded: str, encoding: str = "utf-8") -> dict[str, str]:
@@ -35,12 +46,9 @@ def form_fields(encoded: str, encoding: str = "utf-8") -> dict[str, str]:
     return dict(parse_qsl(encoded, keep_blank_values=True, encoding=encoding))
 
 
-class _Endpoint:
-    def __init__(
-        self, read: Reader, reply: tuple[str, bytes], outbox: Outbox, health: Health
-    ) -> None:
-        self._read = read
-        self._content_type, self._reply = reply
+class _Endpoint(Generic[_Message]):
+    def __init__(self, caller: Caller[_Message], outbox: Outbox, health: Health) -> None:
+        self._caller = caller
         self._outbox = outbox
         self._health = health
 
@@ -48,25 +56,32 @@ class _Endpoint:
         try:
             async with asyncio.timeout(READ_S):
                 body = await request.read()
-            post = self._read(request, body)
+            message = self._caller.read(request, body)
         except Forbidden as error:
-            return self._refuse(HTTPStatus.FORBIDDEN, str(error))
+            return self._refuse(self._caller.denial, str(error))
         except web.HTTPRequestEntityTooLarge:
-            why = f"the body has more than {MAX_REQUEST_BYTES:,} bytes"
+            why = f"the body has more than {self._caller.max_bytes:,} bytes"
             return self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, why)
         except (OSError, web.RequestPayloadError):
             return self._refuse(HTTPStatus.REQUEST_TIMEOUT, "the body did not arrive")
         except ValueError as error:
             return self._refuse(HTTPStatus.BAD_REQUEST, str(error))
-        if post is not None and not await self._deliver(post):
-            return self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, "Kafka has not taken the post")
-        return web.Response(body=self._reply, content_type=self._content_type)
+        if message is not None and (failure := await self._deliver(message)):
+            return self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, failure)
+        content_type, reply = self._caller.reply
+        return web.Response(body=reply, content_type=content_type)
 
-    async def _deliver(self, post: Post) -> bool:
-        if self._outbox.full:
-            return False
-        self._outbox.put(post)
-        return await self._outbox.delivered_within(KAFKA_S)
+    async def _deliver(self, message: _Message) -> str | None:
+        """Gives the cause of a failure."""
+        if not self._outbox.full:
+            try:
+                if taking := self._caller.take(message):
+                    await taking
+            except FeedsiftError as error:
+                return str(error)
+            if await self._outbox.delivered_within(KAFKA_S):
+                return None
+        return "Kafka has not taken the post"
 
     def _refuse(self, status: HTTPStatus, why: str) -> web.Response:
         """The reason goes only to the log: a gateway may send a body on as an SMS."""
@@ -75,12 +90,10 @@ class _Endpoint:
         return web.Response(status=status, content_type="text/plain")
 
 
-async def listen(
-    options: Listener, read: Reader, reply: tuple[str, bytes], outbox: Outbox, health: Health
-) -> None:
-    """Serve every path until cancelled. `reply` is the content type and body of a success."""
-    endpoint = _Endpoint(read, reply, outbox, health)
-    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+async def listen(options: Listener, caller: Caller[Any], outbox: Outbox, health: Health) -> None:
+    """Serve every path until cancelled."""
+    endpoint = _Endpoint(caller, outbox, health)
+    app = web.Application(client_max_size=caller.max_bytes)
     for method in ("GET", "POST"):
         app.router.add_route(method, "/{path:.*}", endpoint.handle)
     runner = web.AppRunner(

@@ -1,33 +1,41 @@
 """What a connector has for Kafka. All that gathers during one write goes out in the next."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Self
 
 import msgspec
+from aiokafka.errors import MessageSizeTooLargeError
 
 from feedsift.connectors.changes import Change
 from feedsift.connectors.health import Health
 from feedsift.connectors.retrying import Backoff
 from feedsift.errors import Unavailable
 from feedsift.pipeline.dead import dead_letter
-from feedsift.pipeline.decode import decode
+from feedsift.pipeline.decode import Batch, decode
+from feedsift.pipeline.outputs import within_limit
 from feedsift.schema import MAX_ID_LENGTH, Post
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.disk_space import explained
 from feedsift.transport.publisher import Column, Publisher
+from feedsift.transport.topics import KEY_ROOM, batch_limit
 
 MAX_BYTES = 4 * 1024 * 1024  # waiting, beside as much again on its way
 RECORD_OVERHEAD = 64
+BATCH_OVERHEAD = 128  # of a batch that holds one record
+SMALLEST_LIMIT = 4096
 FAREWELL_S = 3
 LONGEST_PAUSE_S = 5
+_ROLES: tuple[TopicRole, ...] = ("posts", "review", "dead")
 
 
 @dataclass
 class _Load:
     posts: list[bytes] = field(default_factory=list)
+    reports: dict[bytes, bytes] = field(default_factory=dict)
     deleted: list[bytes] = field(default_factory=list)
     dead: list[bytes] = field(default_factory=list)
     size: int = 0
@@ -50,6 +58,8 @@ class Outbox:
         self._has_work = asyncio.Event()
         self._clients = AsyncExitStack()
         self._publisher: Publisher | None = None
+        self._limits: dict[TopicRole, int] = {}  # each topic's largest batch
+        self._refused_at: dict[TopicRole, int] = {}
 
     async def __aenter__(self) -> Self:
         self.sender = asyncio.create_task(self._send_for_ever())
@@ -77,6 +87,15 @@ class Outbox:
         elif change.deleted and len(change.deleted) <= MAX_ID_LENGTH:
             self._add(self._gathering.deleted, change.deleted.encode())
 
+    def checked(self, posts: list[bytes]) -> Batch:
+        """Those that a worker would serve. The others go to `dead`."""
+        return self._checked(posts, self.bury)
+
+    def report(self, keys: list[bytes], verdicts: list[bytes]) -> None:
+        """Send verdicts that hold reported posts to the pool."""
+        self._gathering.reports.update(zip(keys, verdicts, strict=True))
+        self._grow(sum(map(len, verdicts)))
+
     def bury(self, letter: bytes) -> None:
         """Send a dead letter."""
         self._add(self._gathering.dead, letter)
@@ -103,8 +122,17 @@ class Outbox:
 
     def _add(self, records: list[bytes], record: bytes) -> None:
         records.append(record)
-        self._gathering.size += len(record) + RECORD_OVERHEAD
+        self._grow(len(record))
+
+    def _grow(self, size: int) -> None:
+        self._gathering.size += size + RECORD_OVERHEAD
         self._has_work.set()
+
+    def _checked(self, posts: list[bytes], bury: Callable[[bytes], None]) -> Batch:
+        batch = decode(posts, str)
+        for at, reason in batch.rejected:
+            bury(self._letter(posts[at], reason))
+        return batch
 
     def _letter(self, raw: bytes, reason: str) -> bytes:
         self._health.warn("dead", f"an event goes to {self._settings.topic('dead')}: {reason}")
@@ -119,28 +147,67 @@ class Outbox:
             self._sending.delivered.set()
 
     async def _send(self, load: _Load) -> None:
-        # The worker's own check: what it would refuse, Kafka might too, and for ever.
-        batch = decode(load.posts, str)
-        load.dead += [self._letter(load.posts[at], reason) for at, reason in batch.rejected]
-        await self._publish("posts", [post_id.encode() for post_id in batch.ids], batch.records)
-        await self._publish("review", load.deleted, [None] * len(load.deleted))
-        await self._publish("dead", [None] * len(load.dead), load.dead)
+        batch = self._checked(load.posts, load.dead.append)
+        await self._publish("posts", "posts", batch.keys, batch.records)
+        await self._publish("review", "reports", list(load.reports), list(load.reports.values()))
+        await self._publish("review", "deleted", load.deleted, [None] * len(load.deleted))
+        await self._publish("dead", "dead", [None] * len(load.dead), load.dead)
 
-    async def _publish(self, role: TopicRole, keys: Column, values: Column) -> None:
-        if not values:
-            return
+    async def _publish(self, role: TopicRole, what: str, keys: Column, values: Column) -> None:
         backoff = Backoff(LONGEST_PAUSE_S)
-        while True:
+        while values:
             try:
-                if self._publisher is None:
-                    publisher = Publisher(self._settings)
-                    self._publisher = await self._clients.enter_async_context(publisher)
-                await self._publisher.publish(role, keys, values)
+                publisher = self._publisher or await self._connect()
+                keys, values = self._fitted(role, keys, values)
+                await publisher.publish(role, keys, values)
             except Unavailable as error:
-                self._health.warn("kafka", f"{explained(self._settings, error)}; trying again")
+                why = str(explained(self._settings, error))
+                self._health.warn("kafka", f"{why}; trying again")
+                self._health.fault("kafka", why)
+                if isinstance(error.__cause__, MessageSizeTooLargeError):
+                    self._refused_at[role] = self._limits[role]
                 self._publisher = None  # a private Kafka may come back on another port
                 await self._clients.aclose()
                 await backoff.wait()
             else:
-                self._health.count("deleted" if role == "review" else role, len(values))
+                self._health.fault("kafka", None)
+                self._health.count(what, len(values))
                 return
+
+    async def _connect(self) -> Publisher:
+        for role in _ROLES:
+            limit = await asyncio.to_thread(batch_limit, self._settings, (role,))
+            # A cluster may keep a topic's limit from us. Then only its refusals tell.
+            if limit >= (refused := self._refused_at.get(role, limit + 1)):
+                limit = max(refused // 2, SMALLEST_LIMIT)
+            self._limits[role] = limit
+        publisher = Publisher(self._settings, batch_bytes=min(self._limits.values()))
+        self._publisher = await self._clients.enter_async_context(publisher)
+        return publisher
+
+    def _fitted(self, role: TopicRole, keys: Column, values: Column) -> tuple[Column, Column]:
+        """Kafka would refuse a record over the topic's limit for ever, and all that follow it."""
+        limit = self._limits[role]
+        if max(map(len, filter(None, values)), default=0) + KEY_ROOM <= limit:
+            return keys, values
+        fitted: list[tuple[bytes | None, bytes | None]] = []
+        for key, value in zip(keys, values, strict=True):
+            room = limit - BATCH_OVERHEAD - len(key or b"")
+            if value is None or len(value) <= room:
+                fitted.append((key, value))
+            elif role == "posts":
+                topic = f"max.message.bytes of {self._settings.topic(role)}"
+                reason = f"the post has {len(value):,} bytes, and {topic} leaves {room:,}"
+                self._sending.dead.append(self._letter(value, reason))
+            elif role == "dead":
+                fitted.append((key, _shortened(value, room)))
+            else:
+                fitted.append((key, within_limit([value], room)[0]))
+        return [key for key, _ in fitted], [value for _, value in fitted]
+
+
+def _shortened(letter: bytes, room: int) -> bytes:
+    fields = msgspec.json.decode(letter) | {"truncated": True}
+    room -= len(msgspec.json.encode(fields | {"raw_base64": ""}))
+    kept = fields["raw_base64"][: max(room, 0) // 4 * 4]
+    return msgspec.json.encode(fields | {"raw_base64": kept})

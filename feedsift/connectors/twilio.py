@@ -12,8 +12,9 @@ from twilio.request_validator import (
 )
 
 from feedsift.connectors.health import Health
-from feedsift.connectors.listener import Forbidden, form_fields, listen
+from feedsift.connectors.listener import Caller, Forbidden, form_fields, listen
 from feedsift.connectors.outbox import Outbox
+from feedsift.connectors.shown import Attached
 from feedsift.connectors.sms import sms_post
 from feedsift.connectors.web_client import server_of
 from feedsift.schema import Post
@@ -22,12 +23,14 @@ from feedsift.settings.connectors import Twilio
 
 SOURCE = "twilio"
 NO_REPLY = ("text/xml", b'<?xml version="1.0" encoding="UTF-8"?><Response/>')
+_SHOWN = ("Subject", "Label", "Address")  # the last two are of a place that WhatsApp shows
 
 
 async def run(settings: Settings, options: Twilio, outbox: Outbox, health: Health) -> None:
     assert options.auth_token
     validator = RequestValidator(options.auth_token.get_secret_value())
-    await listen(options, partial(_read, validator, options.public_url), NO_REPLY, outbox, health)
+    read = partial(_read, validator, options.public_url)
+    await listen(options, Caller(read, outbox.put, NO_REPLY), outbox, health)
 
 
 def _read(
@@ -44,9 +47,16 @@ def _read(
     fields = form_fields(query) if request.method == "GET" else form
     if "Body" not in fields or not fields.get("MessageSid"):
         return None  # a status callback
-    return sms_post(
+    post = sms_post(
         SOURCE, fields["MessageSid"], fields["Body"], fields.get("From"), fields.get("To")
     )
+    attached = Attached()
+    attached.parts += map(fields.get, _SHOWN)
+    for name, content_type in fields.items():
+        if name.startswith("MediaContentType"):
+            attached.add_file(content_type.partition("/")[0])
+    attached.add_to(post)
+    return post
 
 
 def _public_urls(public_url: str, query: str) -> list[str]:

@@ -20,7 +20,15 @@ from feedsift.health.parts import Part
 from feedsift.settings import Settings
 
 DEAD_S = 60  # a loop that has stood still for this long will not recover
-CONNECTOR_COUNTS = ("posts", "deleted", "dead", "refused", "delivered", "failed_attempts")
+CONNECTOR_COUNTS = (
+    "posts",
+    "reports",
+    "deleted",
+    "dead",
+    "refused",
+    "delivered",
+    "failed_attempts",
+)
 
 
 def is_secret(given: str, secret: SecretStr | None) -> bool:

@@ -53,11 +53,15 @@ class Connector(Section):
     needs: ClassVar[tuple[str, ...]] = ()
 
 
-class Bluesky(Connector):
+class Feed(Connector):
+    silence_s: PositiveFloat = 30  # without a new event, before it connects again
+
+
+class Bluesky(Feed):
     url: Annotated[str, _address("wss", "ws")] = "wss://jetstream2.us-east.bsky.network/subscribe"
 
 
-class Mastodon(Connector):
+class Mastodon(Feed):
     needs = ("url", "token")
 
     url: WebAddress | None = None
@@ -75,6 +79,16 @@ class Mastodon(Connector):
 class Listener(Connector):
     host: str = Field(default="127.0.0.1", min_length=1)
     port: Port
+
+
+class MastodonWebhook(Listener):
+    needs = ("secret",)
+
+    port: Port = 8473
+    secret: Annotated[SecretStr, _shaped(r"[!-~]{12,}", "the webhook's signing secret")] | None = (
+        None
+    )
+    private: bool = False  # also score direct and followers-only statuses that nobody reported
 
 
 class Twilio(Listener):
@@ -119,6 +133,7 @@ class Webhook(Connector):
 class Connectors(Section):
     bluesky: Bluesky | None = None
     mastodon: Mastodon | None = None
+    mastodon_webhook: MastodonWebhook | None = None
     twilio: Twilio | None = None
     kannel: Kannel | None = None
     smpp: Smpp | None = None

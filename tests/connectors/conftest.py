@@ -59,6 +59,14 @@ def connect(settings, environment, launch, connected):
     return lambda name, options: connected(settings, launch(name, options, environment))
 
 
+@pytest.fixture
+def faults(settings):
+    """What `feedsift status` would say is wrong with the connectors."""
+    return lambda: " ".join(
+        part.details["state"] for part in roster(settings) if part.details.get("connected") is False
+    )
+
+
 @pytest.fixture(scope="session")
 def stored():
     """A topic's records as (key, JSON value), once there are at least this many."""

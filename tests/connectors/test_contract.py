@@ -21,10 +21,14 @@ def texts(wave, number=200):
     return [f"confidential {wave} {index} ñ€ 🎁" for index in range(number)]
 
 
-def ids_by_text(records, source):
+def source_of(name):
+    return name.removesuffix("_webhook")  # a status is the same post by either way in
+
+
+def ids_by_text(records, name):
     ids = defaultdict(set)
     for key, post in records:
-        if post["source"] == source:
+        if post["source"] == source_of(name):
             assert key == post["id"]
             ids[post["text"]].add(key)
     return ids
@@ -66,7 +70,7 @@ def test_cut_then_killed_mid_stream_loses_no_post(
     assert set(ids) == set(offered)
     assert all(len(same) == 1 for same in ids.values())
     assert len(set.union(*ids.values())) == len(offered)
-    assert all(post_id.startswith(f"{name}:") for (post_id,) in ids.values())
+    assert all(post_id.startswith(f"{source_of(name)}:") for (post_id,) in ids.values())
     second.send_signal(signal.SIGTERM)
     assert second.wait() == 0
     secrets = [source.options.get(field) for field in ("token", "auth_token", "secret", "password")]
@@ -83,34 +87,38 @@ def test_nothing_is_acknowledged_or_passed_over_while_kafka_is_down(
         started = [launch(name, sources[name].options, own_stack.environment) for name in SOURCES]
         return [connected(own_stack.settings, process) for process in started]
 
-    def all_arrived(wanted):
+    def all_arrived(wave, number):
         records = stored(own_stack.settings)
-        return all(set(wanted) <= set(ids_by_text(records, name)) for name in SOURCES)
+        return all(
+            set(texts(f"{wave} {name}", number)) <= set(ids_by_text(records, name))
+            for name in SOURCES
+        )
 
     def acknowledged():
         return [getattr(source, "acknowledged", None) for source in sources.values()]
 
     processes = start_all()
-    for source in sources.values():
-        source.offer(texts("before", 1))
-    eventually(lambda: all_arrived(texts("before", 1)) and 0 not in acknowledged())
+    for name, source in sources.items():
+        source.offer(texts(f"before {name}", 1))
+    eventually(lambda: all_arrived("before", 1) and 0 not in acknowledged())
     own_stack.kafka.kill()
     before = acknowledged()
-    for source in sources.values():
-        source.offer(texts("outage", 20))
+    for name, source in sources.items():
+        source.offer(texts(f"outage {name}", 20))
     time.sleep(2 * SAVE_S)
     assert acknowledged() == before
     for process in processes:
         process.kill()
     own_stack.kafka.start()
     start_all()
-    assert eventually(lambda: all_arrived(texts("outage", 20)))
+    assert eventually(lambda: all_arrived("outage", 20))
 
 
 @pytest.mark.parametrize(
     ("name", "variable"),
     [
         ("mastodon", "MASTODON__TOKEN"),
+        ("mastodon_webhook", "MASTODON_WEBHOOK__SECRET"),
         ("twilio", "TWILIO__AUTH_TOKEN"),
         ("kannel", "KANNEL__SECRET"),
         ("smpp", "SMPP__PASSWORD"),

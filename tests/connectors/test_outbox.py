@@ -1,20 +1,30 @@
 import asyncio
 from base64 import b64decode
 
+import pytest
+from kafka.admin import ConfigResource
+
+from feedsift.connectors import outbox as outbox_module
 from feedsift.connectors.changes import Change
 from feedsift.connectors.health import Health
 from feedsift.connectors.outbox import MAX_BYTES, Outbox
 from feedsift.health.presence import Presence
-from feedsift.transport.kafka import PRIVATE_PROPERTIES
+from feedsift.transport.kafka import PRIVATE_PROPERTIES, admin
+from feedsift.transport.topics import ensure_topics
 
 
-def with_outbox(settings, work):
+def with_outbox(settings, work, presence=None):
+    presence = presence or Presence(settings, "connect:test")
+    health = Health(presence)
+    health.connected("testing")
+
     async def run():
-        async with Outbox(settings, Health(Presence(settings, "connect:test"))) as outbox:
+        async with Outbox(settings, health) as outbox:
             await work(outbox)
             await outbox.delivered()
 
     asyncio.run(run())
+    assert presence.details["connected"]
 
 
 def test_post_that_the_worker_would_refuse_goes_to_dead_and_holds_nothing_up(settings, stored):
@@ -35,7 +45,7 @@ def test_post_that_the_worker_would_refuse_goes_to_dead_and_holds_nothing_up(set
 def test_without_kafka_it_fills_up_and_then_delivers_everything(settings, stored):
     known, hidden = settings.home / PRIVATE_PROPERTIES, settings.home / "hidden"
     known.rename(hidden)
-    given = []
+    given, presence = [], Presence(settings, "connect:test")
 
     async def give(outbox):
         for number in range(200):
@@ -49,9 +59,44 @@ def test_without_kafka_it_fills_up_and_then_delivers_everything(settings, stored
         assert outbox.full
         assert len(given) <= 2 * (MAX_BYTES // 100_000 + 1)
         assert not await outbox.delivered_within(0.1)
+        assert "no Kafka is known" in presence.details["state"]
         hidden.rename(known)
         await giving
 
-    with_outbox(settings, work)
+    with_outbox(settings, work, presence)
     assert {key for key, _ in stored(settings)} == set(given)
     assert len(given) == 200
+
+
+def limit_topics(settings, limit):
+    ensure_topics(settings)
+    with admin(settings) as kafka:
+        for role in ("posts", "dead"):
+            configs = {"max.message.bytes": str(limit)}
+            kafka.alter_configs([ConfigResource("topic", settings.topic(role), configs)])
+
+
+@pytest.mark.parametrize("how", ["from the start", "lowered later", "kept from us"])
+def test_batches_posts_and_dead_letters_fit_the_topics_limit(how, settings, stored, monkeypatch):
+    ids = set(map(str, range(100)))
+    if how == "kept from us":
+        monkeypatch.setattr(outbox_module, "batch_limit", lambda *topics: 60_000)
+    if how != "lowered later":
+        limit_topics(settings, 20_000)
+
+    async def work(outbox):
+        outbox.put({"id": "first", "text": "hello"})
+        await outbox.delivered()
+        limit_topics(settings, 20_000)
+        while outbox_module.batch_limit(settings, ("posts", "dead")) > 60_000:
+            await asyncio.sleep(0.05)
+        outbox.put({"id": "large", "text": "x" * 50_000})
+        for post_id in ids:
+            outbox.put({"id": post_id, "text": "x" * 1000})
+
+    with_outbox(settings, work)
+    assert {key for key, _ in stored(settings)} == {"first", *ids}
+    [(_, letter)] = stored(settings, "dead")
+    assert "max.message.bytes" in letter["reason"]
+    assert letter["truncated"]
+    assert b64decode(letter["raw_base64"]).startswith(b'{"id":"large"')

@@ -51,6 +51,7 @@ def test_without_a_public_url_the_proxy_says_what_was_called(twilio, connect, ar
     connect("twilio", twilio.options | {"public_url": ""})
     proxy = {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "sms.example.com"}
     form, query = twilio.form("by POST"), urlencode(twilio.form("by GET"))
+    form |= {"Label": "a place", "NumMedia": "1", "MediaContentType0": "image/jpeg"}
     with httpx.Client(base_url=twilio.url, headers=proxy, trust_env=False) as client:
         responses = [
             client.post("/twilio", data=form, headers=twilio.signed(twilio.PUBLIC_URL, form)),
@@ -60,4 +61,5 @@ def test_without_a_public_url_the_proxy_says_what_was_called(twilio, connect, ar
             client.post("/twilio", data=form, headers={"X-Forwarded-Host": "a:b"}),
         ]
     assert [response.status_code for response in responses] == [200, 200, 403]
-    assert sorted(post["text"] for post in arrived(2)) == ["by GET", "by POST"]
+    media = {post["text"]: post.get("media") for post in arrived(2)}
+    assert media == {"by GET": None, "by POST\n¶ a place": ["image"]}

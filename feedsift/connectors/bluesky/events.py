@@ -2,7 +2,9 @@
 
 import msgspec
 
-from feedsift.connectors.changes import Change, parse, spell_out
+from feedsift.connectors.bluesky.records import read_embed, uri_in, with_full_links
+from feedsift.connectors.changes import Change, parse
+from feedsift.connectors.shown import Attached
 from feedsift.schema import DELETED_AUTHOR, Post
 
 SOURCE = "bluesky"
@@ -31,39 +33,12 @@ class Event(msgspec.Struct, gc=False):
     account: _Account | None = None
 
 
-class _Link(msgspec.Struct, gc=False):
-    uri: str = ""
-
-
-class _Bytes(msgspec.Struct, rename="camel", gc=False):
-    byte_start: int = 0
-    byte_end: int = 0
-
-
-class _Facet(msgspec.Struct, gc=False):
-    index: _Bytes = msgspec.field(default_factory=_Bytes)
-    features: tuple[_Link, ...] = ()
-
-
-class _Embed(msgspec.Struct, gc=False):
-    external: _Link | None = None
-    media: "_Embed | None" = None  # beside a quoted post
-
-
-class _Reply(msgspec.Struct, gc=False):
-    parent: _Link
-
-
 class _Record(msgspec.Struct, rename="camel", gc=False):
     text: str = ""
     created_at: object = None
-    facets: tuple[_Facet, ...] | None = None
-    embed: _Embed | None = None
-    reply: _Reply | None = None
-
-
-class _BareRecord(msgspec.Struct, gc=False):
-    text: str
+    facets: object = None
+    embed: object = None
+    reply: object = None
 
 
 _EVENT = msgspec.json.Decoder(Event)
@@ -85,25 +60,23 @@ def change_of(event: Event) -> Change:
     post_id = f"{SOURCE}:at://{event.did}/{COLLECTION}/{commit.rkey}"
     if commit.operation == "delete":
         return Change(deleted=post_id)
-    record = _read_record(commit.record)
+    record = parse(_RECORD, commit.record)
     post: Post = {
         "id": post_id,
-        "text": _with_full_links(record),
+        "text": with_full_links(record.text, record.facets) if record.facets else record.text,
         "source": SOURCE,
         "author": event.did,
         "created_at": record.created_at if isinstance(record.created_at, str) else None,
     }
     if commit.operation == "update":
         post["revision"] = _microseconds(commit.rev)
-    return Change(post, parent=f"{SOURCE}:{record.reply.parent.uri}" if record.reply else None)
-
-
-def _read_record(raw: msgspec.Raw) -> _Record:
-    try:
-        return _RECORD.decode(raw)
-    except (msgspec.ValidationError, RecursionError):
-        # Authors write their own records: an odd facet must not keep a text from being scored.
-        return _Record(msgspec.json.decode(raw, type=_BareRecord).text)
+    quoted = None
+    if record.embed:
+        attached = Attached()
+        quoted = read_embed(record.embed, attached)
+        attached.add_to(post)
+    parent = uri_in(record.reply, "parent") if record.reply else None
+    return Change(post, None, parent and f"{SOURCE}:{parent}", quoted and f"{SOURCE}:{quoted}")
 
 
 def _microseconds(rev: str) -> int:
@@ -111,39 +84,3 @@ def _microseconds(rev: str) -> int:
     if len(rev) != 13:
         raise ValueError("the commit's rev is not a timestamp identifier")
     return int(rev.translate(_TID_DIGITS), 32) >> _TID_CLOCK_BITS
-
-
-def _with_full_links(record: _Record) -> str:
-    text = _expand(record.text, record.facets) if record.facets else record.text
-    embed = record.embed and (record.embed.media or record.embed)
-    card = embed.external.uri if embed and embed.external else ""
-    if card and card not in text.split():
-        return f"{text} {card}" if text else card
-    return text
-
-
-def _expand(text: str, facets: tuple[_Facet, ...]) -> str:
-    """Put a link in place of its own shortened form, and after any other words that carry it."""
-    links = sorted(
-        (facet.index.byte_start, facet.index.byte_end, feature.uri)
-        for facet in facets
-        for feature in facet.features
-        if feature.uri
-    )
-    encoded = text.encode()
-    pieces, misplaced = [], []
-    done = 0
-    for start, end, uri in links:
-        if not (done <= start < end <= len(encoded) and _between_characters(encoded, start, end)):
-            misplaced.append(uri)
-            continue
-        shown = encoded[start:end].decode()
-        pieces.append(encoded[done:start].decode())
-        pieces.append(spell_out(shown, uri))
-        done = end
-    pieces.append(encoded[done:].decode())
-    return " ".join(["".join(pieces), *misplaced])
-
-
-def _between_characters(encoded: bytes, *offsets: int) -> bool:
-    return all(offset == len(encoded) or encoded[offset] & 0xC0 != 0x80 for offset in offsets)

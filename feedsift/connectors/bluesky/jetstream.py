@@ -7,12 +7,15 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from feedsift.connectors.bluesky.events import COLLECTION, SOURCE, change_of, read_event
-from feedsift.connectors.changes import Threads
-from feedsift.connectors.cursor import Cursor, open_cursor
+from feedsift.connectors.changes import Recent, Threads
+from feedsift.connectors.cursor import Cursor, follow, open_cursor
 from feedsift.connectors.health import Health
 from feedsift.connectors.outbox import Outbox
+from feedsift.connectors.retrying import until_one_ends
+from feedsift.connectors.silence import Silence
 from feedsift.connectors.web_client import (
     MAX_EVENT_BYTES,
+    Socket,
     events,
     open_socket,
     server_of,
@@ -22,7 +25,7 @@ from feedsift.settings import Settings
 from feedsift.settings.connectors import Bluesky
 
 SECOND = 1_000_000
-CLOCK_SKEW = 10 * SECOND  # each server stamps events with its own clock
+OVERLAP = 10 * SECOND  # events can come out of order, and each server has its own clock
 GAP = 600 * SECOND  # a first event this far past the cursor means that the server dropped some
 ALWAYS_KEPT = 24 * 3600 * SECOND
 
@@ -30,29 +33,29 @@ ALWAYS_KEPT = 24 * 3600 * SECOND
 async def run(settings: Settings, options: Bluesky, outbox: Outbox, health: Health) -> None:
     server = server_of(options.url)
     with open_cursor(settings, SOURCE, server) as cursor:
-        if cursor.from_another_feed:
-            cursor.position -= CLOCK_SKEW
         async with web_session() as session:
-            feed = _Jetstream(session, options.url, cursor, outbox, health)
-            await cursor.follow(server, outbox, health, feed.connect)
+            feed = _Jetstream(session, options, cursor, outbox, health)
+            await follow([cursor], server, outbox, health, feed.connect)
 
 
 class _Jetstream:
     def __init__(
         self,
         session: aiohttp.ClientSession,
-        url: str,
+        options: Bluesky,
         cursor: Cursor,
         outbox: Outbox,
         health: Health,
     ) -> None:
-        address = urlsplit(url)
+        address = urlsplit(options.url)
         self._url = address._replace(path=address.path.rstrip("/") or "/subscribe").geturl()
         self._session = session
         self._cursor = cursor
         self._outbox = outbox
         self._health = health
         self._threads = Threads()
+        self._taken = Recent()
+        self._silence = Silence(options.silence_s, outbox, health)
         self._resuming = True
 
     async def connect(self) -> None:
@@ -70,14 +73,26 @@ class _Jetstream:
         # An event past our size limit would end the connection on every replay.
         query = {"wantedCollections": COLLECTION, "maxMessageSizeBytes": MAX_EVENT_BYTES}
         if position is not None:
-            query["cursor"] = position  # inclusive, so events that share its time are not lost
+            query["cursor"] = max(position - OVERLAP, 0)
         async with open_socket(self._session, self._url, params=query) as socket:
             self._health.connected(f"following {server_of(self._url)}")
-            self._resuming = True
-            async for raw in events(socket):
+            self._resuming, connected_at = True, time.time_ns() // 1000
+            try:
+                await until_one_ends(self._listen(socket), self._silence.watch())
+            finally:
+                if self._cursor.position is None:  # or what it kept from us would be lost
+                    self._cursor.begin(connected_at)
+
+    async def _listen(self, socket: Socket) -> None:
+        async for raw in events(socket):
+            # By its bytes and not its id, since a record can be deleted and written anew.
+            if self._taken.add(hash(raw)):
+                self._silence.end()
                 self._take(raw)
-                if self._outbox.full:
-                    await self._outbox.wait_for_space()
+            else:
+                self._resuming = False
+            if self._outbox.full:
+                await self._outbox.wait_for_space()
 
     def _take(self, raw: bytes) -> None:
         try:

@@ -1,1 +1,1 @@
-"""Mastodon, through its streaming and timeline APIs."""
+"""Mastodon, through its streaming and timeline APIs, or its admin webhooks."""

@@ -1,16 +1,19 @@
 """A Mastodon status or streaming event, as a post."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from html import unescape
 from urllib.parse import unquote
 
 import msgspec
 
-from feedsift.connectors.changes import Change, parse, spell_out
+from feedsift.connectors.changes import TURN_LENGTH, Change, parse, spell_out
+from feedsift.connectors.shown import Attached, objects_in
 from feedsift.schema import Post
 
 SOURCE = "mastodon"
+ADDRESSED = ("mention", "quote")  # the notifications whose status someone wrote to the user
 
 # Servers send sanitised HTML, in which "<" and ">" outside tags are always escaped.
 _TAG = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]*+)([^<>]*+)>")
@@ -23,10 +26,6 @@ class _Account(msgspec.Struct, gc=False):
     acct: str
 
 
-class _Page(msgspec.Struct, gc=False):
-    url: str | None = None
-
-
 class Status(msgspec.Struct, gc=False):
     id: str | int  # the server's own number for it, as its timeline API takes it
     content: str
@@ -35,17 +34,29 @@ class Status(msgspec.Struct, gc=False):
     edited_at: datetime | None = None
     in_reply_to_id: str | int | None = None
     spoiler_text: str | None = None
-    card: _Page | None = None
+    visibility: object = None
     reblog: "Status | None" = None
+    # Each kind of server has its own idea of these, and an odd one must not hide the rest.
+    card: object = None
+    media_attachments: object = None
+    poll: object = None
+    quote: object = None
+
+
+class Notification(msgspec.Struct, gc=False):
+    id: str | int
+    type: str
+    status: object = None
 
 
 class Event(msgspec.Struct, gc=False):
     event: str
-    payload: str | int | None = None  # a status as a JSON string, or a deleted one's id
+    payload: str | int | None = None  # an object as a JSON string, or a deleted status's id
 
 
 _EVENT = msgspec.json.Decoder(Event)
 _STATUS = msgspec.json.Decoder(Status)
+_NOTIFICATION = msgspec.json.Decoder(Notification)
 
 
 def read_event(raw: bytes | str) -> Event:
@@ -58,33 +69,72 @@ def read_status(raw: bytes | str | msgspec.Raw) -> Status:
     return parse(_STATUS, raw)
 
 
+def read_notification(raw: bytes | str) -> Notification:
+    """Raises ValueError if `raw` is no notification."""
+    return parse(_NOTIFICATION, raw)
+
+
 def change_of(event: Event) -> Change:
     """Raises ValueError if the event's payload should be a status and is not."""
     if event.event in ("update", "status.update"):
         return change_of_status(read_status(str(event.payload)))
+    if event.event == "notification":
+        return change_of_notification(read_notification(str(event.payload)))
     if event.event == "delete":
         return Change(deleted=_post_id(event.payload))
     return Change()
 
 
+def change_of_notification(notification: Notification) -> Change:
+    """Raises ValueError if it should hold a status and holds something else."""
+    if notification.type not in ADDRESSED or notification.status is None:
+        return Change()
+    return change_of_status(msgspec.convert(notification.status, Status))
+
+
 def change_of_status(status: Status) -> Change:
     """A boost stands for the status that it repeats."""
     status = status.reblog or status
-    parts = [status.spoiler_text, plain_text(status.content)]
-    text = "\n".join(filter(None, parts))
-    if status.card and status.card.url and status.card.url not in text:
-        text = f"{text} {status.card.url}"
     post: Post = {
         "id": _post_id(status.id),
-        "text": text,
+        "text": _own_words(status),
         "source": SOURCE,
         "author": status.account.acct if status.account else None,
         "created_at": status.created_at,
     }
     if status.edited_at:
         post["revision"] = round(status.edited_at.timestamp() * 1000)
+    _attached(status).add_to(post)
+    if status.quote and (quoted := _quoted_words(status.quote)):
+        post["context"] = [quoted]
     parent = status.in_reply_to_id
     return Change(post, parent=None if parent is None else _post_id(parent))
+
+
+def _own_words(status: Status) -> str:
+    return "\n".join(filter(None, [status.spoiler_text, plain_text(status.content)]))
+
+
+def _attached(status: Status) -> Attached:
+    attached = Attached()
+    if isinstance(status.card, dict):
+        attached.add_card(status.card.get("url"), status.card)
+    for file in objects_in(status.media_attachments):
+        kind = file.get("type")
+        attached.add_file("video" if kind == "gifv" else kind, file.get("description"))
+    if isinstance(status.poll, dict):
+        attached.parts += [option.get("title") for option in objects_in(status.poll.get("options"))]
+    return attached
+
+
+def _quoted_words(quote: object) -> str | None:
+    """Mastodon wraps the quoted status, and withholds one whose author did not agree. Other
+    servers give the status itself."""
+    if isinstance(quote, dict):
+        with suppress(ValueError, RecursionError):
+            quoted = msgspec.convert(quote.get("quoted_status", quote), Status)
+            return _own_words(quoted)[:TURN_LENGTH]
+    return None
 
 
 def _post_id(status_id: str | int | None) -> str:

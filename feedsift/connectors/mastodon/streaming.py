@@ -1,36 +1,35 @@
-"""Follows a Mastodon stream. It has no cursor, so the timeline fills in what it missed."""
+"""Follows a Mastodon stream. It has no cursor, so timelines fill in what it missed."""
 
 import asyncio
-from collections import OrderedDict
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from http import HTTPStatus
 
 import aiohttp
 import msgspec
 
-from feedsift.connectors.changes import Change, Threads
-from feedsift.connectors.cursor import Cursor, open_cursor
+from feedsift.connectors.changes import Change, Recent, Threads
+from feedsift.connectors.cursor import follow, open_cursor
 from feedsift.connectors.health import Health
+from feedsift.connectors.mastodon.server import MENTIONS, Server
 from feedsift.connectors.mastodon.statuses import (
     SOURCE,
     change_of,
+    change_of_notification,
     change_of_status,
     read_event,
+    read_notification,
     read_status,
 )
-from feedsift.connectors.mastodon.timeline import Closed, Server
+from feedsift.connectors.mastodon.timeline import Timeline
 from feedsift.connectors.outbox import Outbox
 from feedsift.connectors.retrying import until_one_ends
+from feedsift.connectors.silence import Silence
 from feedsift.connectors.web_client import Socket, events, open_socket, server_of, web_session
 from feedsift.errors import FeedsiftError
 from feedsift.settings import Settings
 from feedsift.settings.connectors import Mastodon
 
-SUBSCRIBING_S = 0.5  # the server subscribes after the handshake, and does not say when
-REMEMBERED = 20_000
-# An id is a time in milliseconds and 16 more bits. Statuses reach the stream through a job queue,
-# so a lower id can follow a higher one: look back this far.
-OVERLAP = 30_000 << 16
+ON_ITS_WAY_S = 2  # from a timeline to the stream, through the server's job queue
 
 
 class _Complaint(msgspec.Struct):
@@ -41,11 +40,18 @@ async def run(settings: Settings, options: Mastodon, outbox: Outbox, health: Hea
     where = server_of(options.url or "")
     async with web_session() as session:
         server = Server(session, options, health)
-        with open_cursor(settings, SOURCE, f"{where}/{server.timeline}") as cursor:
-            if cursor.from_another_feed:
-                cursor.position = None
-            feed = _Stream(session, server, cursor, outbox, health)
-            await cursor.follow(where, outbox, health, feed.connect)
+        # By the event that brings its items: the cursor's name, its feed, and the timeline.
+        wanted = {"update": (SOURCE, f"{where}/{server.timeline}", f"timelines/{server.timeline}")}
+        if options.stream == "user":
+            wanted["notification"] = (f"{SOURCE}-mentions", where, MENTIONS)
+        with ExitStack() as states:
+            cursors, timelines = [], {}
+            for event, (name, feed, path) in wanted.items():
+                cursors.append(states.enter_context(open_cursor(settings, name, feed)))
+                timelines[event] = Timeline(server, path, cursors[-1], outbox, health)
+            silence = Silence(options.silence_s, outbox, health)
+            stream = _Stream(session, server, timelines, silence, outbox, health)
+            await follow(cursors, where, outbox, health, stream.connect)
 
 
 class _Stream:
@@ -53,30 +59,38 @@ class _Stream:
         self,
         session: aiohttp.ClientSession,
         server: Server,
-        cursor: Cursor,
+        timelines: dict[str, Timeline],
+        silence: Silence,
         outbox: Outbox,
         health: Health,
     ) -> None:
         self._session = session
         self._server = server
-        self._cursor = cursor
+        self._timelines = timelines
+        self._silence = silence
         self._outbox = outbox
         self._health = health
         self._threads = Threads()
-        self._sent: OrderedDict[object, None] = OrderedDict()
-        self._first_live = self._newest_live = ""  # ids on this connection
-        self._has_gap = True
+        self._sent = Recent()
+        self._takers = {"update": self._take_status, "notification": self._take_notification}
+        self._is_disabled = False
 
     async def connect(self) -> None:
-        url, server = await self._server.streaming_url(), self._server
-        self._first_live = self._newest_live = ""
-        self._has_gap = True
+        server = self._server
+        url, disabled = await server.describe_stream()
+        self._is_disabled = bool(disabled)
+        self._health.fault("disabled", disabled)
+        if disabled:
+            self._health.warn("disabled", disabled)
+        for timeline in self._timelines.values():
+            timeline.open_gap()
         try:
             async with open_socket(
                 self._session, url, params=server.subscription, headers=server.authorization
             ) as socket:
                 self._health.connected(f"following {server_of(url)}")
-                await until_one_ends(self._listen(socket), self._catch_up())
+                watching = self._silence.watch(self._has_no_news)
+                await until_one_ends(self._listen(socket), self._catch_up(), watching)
         except aiohttp.WSServerHandshakeError as error:
             if error.status != HTTPStatus.UNAUTHORIZED:
                 raise
@@ -88,96 +102,48 @@ class _Stream:
         async for raw in events(socket):
             try:
                 event = read_event(raw)
-                if event.event == "update":
-                    status_id = self._take_status(str(event.payload))
-                    self._first_live = self._first_live or status_id
-                    self._newest_live = max(self._newest_live, status_id, key=_order)
+                if timeline := self._timelines.get(event.event):
+                    timeline.note_live(self._takers[event.event](str(event.payload)))
+                    self._silence.end()
                 else:
                     self._apply(change_of(event))
             except ValueError as error:
                 _raise_complaint(raw)
                 self._outbox.refuse(raw, f"not a Mastodon event: {error}")
-            if not self._has_gap:
-                self._advance(self._newest_live)
             await self._outbox.wait_for_space()
 
     async def _catch_up(self) -> None:
-        """Until the gap is filled, the cursor stays in it, whatever the stream brings."""
-        try:
-            if self._cursor.position is None:
-                newest = await self._newest_on_timeline()
-                self._cursor.begin(min(newest, self._first_live or newest, key=_order))
-            else:
-                await asyncio.sleep(SUBSCRIBING_S)
-                await self._fill_gap(
-                    _before(self._cursor.position), await self._newest_on_timeline()
-                )
-        except Closed as error:
-            self._health.warn("closed", f"{error}, so what the stream misses cannot be fetched")
-        self._has_gap = False
-        self._advance(self._newest_live)
+        for event, timeline in self._timelines.items():
+            await timeline.catch_up(self._takers[event])
         await asyncio.Future()  # the stream goes on
 
-    async def _newest_on_timeline(self) -> str:
-        return _last_id(await self._server.page(None)) or "0"
+    async def _has_no_news(self) -> bool:
+        """A small server or a hashtag may well be quiet. Only a timeline can tell."""
+        # A disabled feed's timeline is empty, and only a new connection gets a new permission.
+        if self._is_disabled or self._timelines["update"].is_closed:
+            return False
+        for timeline in self._timelines.values():
+            if not (timeline.is_closed or await timeline.has_no_news()):
+                await asyncio.sleep(ON_ITS_WAY_S)
+                return False
+        return True
 
-    async def _fill_gap(self, after: str, until: str) -> None:
-        # A page can be short before the end, and a busy timeline is never empty.
-        while _order(after) < _order(until):
-            page = await self._server.page(after)
-            for raw in page:
-                try:
-                    self._take_status(raw)
-                except ValueError as error:
-                    self._outbox.refuse(bytes(raw), f"not a Mastodon status: {error}")
-            if _order(last := _last_id(page)) <= _order(after):
-                return
-            after = last
-            self._advance(after)
-            await self._outbox.wait_for_space()
-
-    def _take_status(self, raw: str | msgspec.Raw) -> str:
+    def _take_status(self, raw: str | bytes) -> str:
         status = read_status(raw)
         self._apply(change_of_status(status))
         return str(status.id)
 
+    def _take_notification(self, raw: str | bytes) -> str:
+        notification = read_notification(raw)
+        self._apply(change_of_notification(notification))
+        return str(notification.id)
+
     def _apply(self, change: Change) -> None:
-        if post := change.post:
-            # The timeline and the stream overlap, and a boost repeats a status.
-            version = (post["id"], post.get("revision"))
-            if version in self._sent:
-                return
-            self._sent[version] = None
-            if len(self._sent) > REMEMBERED:
-                self._sent.popitem(last=False)
-        self._threads.follow(change)
-        self._outbox.apply(change)
-
-    def _advance(self, status_id: str) -> None:
-        self._cursor.position = max(self._cursor.position or "", status_id, key=_order) or None
-
-
-class _Numbered(msgspec.Struct):
-    id: str | int
-
-
-def _last_id(page: list[msgspec.Raw]) -> str:
-    """The highest id, also of statuses that are otherwise unreadable."""
-    ids = [""]
-    for raw in page:
-        with suppress(ValueError, RecursionError):
-            ids.append(str(msgspec.json.decode(raw, type=_Numbered).id))
-    return max(ids, key=_order)
-
-
-def _order(status_id: str) -> tuple[int, str]:
-    """Ids are not numbers on every kind of server, but they all sort this way."""
-    return len(status_id), status_id
-
-
-def _before(status_id: str) -> str:
-    is_timestamp = status_id.isdecimal() and int(status_id) > 1 << 48
-    return str(int(status_id) - OVERLAP) if is_timestamp else status_id
+        # The timelines and the stream overlap, and a boost repeats a status.
+        post = change.post
+        if post is None or self._sent.add((post["id"], post.get("revision"))):
+            self._threads.follow(change)
+            self._outbox.apply(change)
 
 
 def _raise_complaint(raw: bytes) -> None:

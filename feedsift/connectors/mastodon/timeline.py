@@ -1,91 +1,115 @@
-"""A Mastodon server's REST API: where its stream is, and the statuses that the stream missed."""
+"""Fetches what a stream missed, from the timeline that holds the same items."""
 
-from datetime import UTC, datetime
-from http import HTTPStatus
-from typing import Any
-from urllib.parse import quote, urlsplit
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
 
-import aiohttp
 import msgspec
 
+from feedsift.connectors.cursor import Cursor
 from feedsift.connectors.health import Health
-from feedsift.connectors.retrying import TRANSIENT, Backoff, cause
-from feedsift.errors import FeedsiftError, Unavailable
-from feedsift.settings.connectors import Mastodon
+from feedsift.connectors.mastodon.server import Closed, Server
+from feedsift.connectors.outbox import Outbox
+from feedsift.connectors.retrying import TRANSIENT
 
-PAGE = 40  # the most that a server gives
-RATE_WINDOW_S = 300
-STREAMING_PATH = "/api/v1/streaming"
-_TIMELINES = {  # for each stream, the timeline that holds the same statuses
-    "public": "public",
-    "public:local": "public?local=true",
-    "public:remote": "public?remote=true",
-    "hashtag": "tag/{tag}",
-    "user": "home",
-}
+SUBSCRIBING_S = 0.5  # the server subscribes after the handshake, and does not say when
+# A status's id is a time in milliseconds and 16 more bits. Statuses reach the stream through a job
+# queue, so a lower id can follow a higher one: look back this far.
+OVERLAP = 30_000 << 16
 
 
-class Closed(FeedsiftError):
-    """The server does not give this timeline to this account."""
+class Timeline:
+    """Until its gap is filled, its cursor stays in the gap, whatever the stream brings."""
 
-
-class Server:
-    def __init__(self, session: aiohttp.ClientSession, options: Mastodon, health: Health) -> None:
-        assert options.url and options.token
-        tag = (options.tag or "").removeprefix("#")
-        self._session = session
+    def __init__(
+        self, server: Server, path: str, cursor: Cursor, outbox: Outbox, health: Health
+    ) -> None:
+        self.is_closed = False
+        self._server = server
+        self._path = path
+        self._cursor = cursor
+        self._outbox = outbox
         self._health = health
-        self._base = options.url.rstrip("/")
-        self.timeline = _TIMELINES[options.stream].format(tag=quote(tag))
-        self.subscription = {"stream": options.stream} | ({"tag": tag} if tag else {})
-        # In a header, since proxies log a URL.
-        self.authorization = {"Authorization": f"Bearer {options.token.get_secret_value()}"}
+        if cursor.from_another_feed:
+            cursor.position = None
+        self.open_gap()
 
-    async def streaming_url(self) -> str:
-        """Large servers stream from another host."""
-        async with self._session.get(f"{self._base}/api/v2/instance") as response:
-            if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-                response.raise_for_status()
-            try:
-                instance: Any = msgspec.json.decode(await response.read())
-                address = urlsplit(instance["configuration"]["urls"]["streaming"] or self._base)
-            except (ValueError, LookupError, TypeError):  # before Mastodon 4, or no guests
-                address = urlsplit(self._base)
-        # A token that was given for https never travels in the clear.
-        secure = self._base.startswith("https") or address.scheme in ("https", "wss")
-        return f"{'wss' if secure else 'ws'}://{address.netloc}{STREAMING_PATH}"
+    def open_gap(self) -> None:
+        """A new connection begins."""
+        self._first_live = self._newest_live = ""
+        self._has_gap = True
 
-    async def page(self, after: str | None) -> list[msgspec.Raw]:
-        """The statuses right after an id, or else the newest. Oldest first. Waits out failures."""
-        query = {"limit": str(PAGE)} | ({"min_id": after} if after else {})
-        backoff = Backoff()
-        while True:
-            pause_s = 0.0
-            try:
-                return await self._fetch(query)
-            except TRANSIENT as error:
-                self._health.warn("timeline", f"the timeline: {cause(error)}; trying again")
-                if isinstance(error, aiohttp.ClientResponseError):
-                    pause_s = _until_reset(error)
-            await backoff.wait(pause_s)
+    def note_live(self, item_id: str) -> None:
+        """The stream has put this item in the outbox."""
+        self._first_live = self._first_live or item_id
+        self._newest_live = max(self._newest_live, item_id, key=_order)
+        if not self._has_gap:
+            self._advance(item_id)
 
-    async def _fetch(self, query: dict[str, str]) -> list[msgspec.Raw]:
-        url = f"{self._base}/api/v1/timelines/{self.timeline}"
-        async with self._session.get(url, params=query, headers=self.authorization) as response:
-            if response.status in (401, 403, 404, 422):
-                raise Closed(f"the timeline answers HTTP {response.status}")
-            response.raise_for_status()
-            try:
-                return msgspec.json.decode(await response.read(), type=list[msgspec.Raw])[::-1]
-            except (ValueError, RecursionError):
-                raise Unavailable("its answer is not a list") from None
+    async def catch_up(self, take: Callable[[bytes], object]) -> None:
+        """`take` puts an item in the outbox, or raises ValueError."""
+        self.is_closed = False
+        try:
+            if self._cursor.position is None:
+                newest = await self._newest()
+                self._cursor.begin(min(newest, self._first_live or newest, key=_order))
+            else:
+                await asyncio.sleep(SUBSCRIBING_S)
+                await self._fill_gap(_before(self._cursor.position), await self._newest(), take)
+        except Closed as error:
+            self.is_closed = True
+            self._health.warn(self._path, f"{error}, so what the stream misses cannot be fetched")
+        self._has_gap = False
+        self._advance(self._newest_live)
+
+    async def has_no_news(self) -> bool:
+        """Whether the server confirms that it has nothing after the cursor."""
+        try:
+            newest = _last_id(await self._server.fetch(self._path, None))
+        except (Closed, *TRANSIENT):
+            return False
+        return _order(newest) <= _order(self._cursor.position or "")
+
+    async def _newest(self) -> str:
+        return _last_id(await self._server.page(self._path, None)) or "0"
+
+    async def _fill_gap(self, after: str, until: str, take: Callable[[bytes], object]) -> None:
+        # A page can be short before the end, and a busy timeline is never empty.
+        while _order(after) < _order(until):
+            page = await self._server.page(self._path, after)
+            for raw in map(bytes, page):
+                try:
+                    take(raw)
+                except ValueError as error:
+                    self._outbox.refuse(raw, f"not an item of a Mastodon timeline: {error}")
+            if _order(last := _last_id(page)) <= _order(after):
+                return
+            after = last
+            self._advance(after)
+            await self._outbox.wait_for_space()
+
+    def _advance(self, item_id: str) -> None:
+        self._cursor.position = max(self._cursor.position or "", item_id, key=_order) or None
 
 
-def _until_reset(error: aiohttp.ClientResponseError) -> float:
-    if error.status != HTTPStatus.TOO_MANY_REQUESTS or not error.headers:
-        return 0
-    try:
-        reset = datetime.fromisoformat(error.headers.get("X-RateLimit-Reset", ""))
-        return min((reset - datetime.now(UTC)).total_seconds(), RATE_WINDOW_S)
-    except (ValueError, TypeError):
-        return 0
+class _Numbered(msgspec.Struct):
+    id: str | int
+
+
+def _last_id(page: list[msgspec.Raw]) -> str:
+    """The highest id, also of items that are otherwise unreadable."""
+    ids = [""]
+    for raw in page:
+        with suppress(ValueError, RecursionError):
+            ids.append(str(msgspec.json.decode(raw, type=_Numbered).id))
+    return max(ids, key=_order)
+
+
+def _order(item_id: str) -> tuple[int, str]:
+    """Ids are not numbers on every kind of server, but they all sort this way."""
+    return len(item_id), item_id
+
+
+def _before(item_id: str) -> str:
+    is_timestamp = item_id.isdecimal() and int(item_id) > 1 << 48
+    return str(int(item_id) - OVERLAP) if is_timestamp else item_id

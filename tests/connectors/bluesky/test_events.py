@@ -87,3 +87,49 @@ def test_an_account_that_is_gone_deletes_its_authors_posts(status, deleted):
     event = {"did": "did:plc:ann", "time_us": 5, "kind": "account", "account": {"status": status}}
     found = change_of(read_event(json.dumps(event)))
     assert found == Change(deleted="author:did:plc:ann" if deleted else None)
+
+
+def embed(kind, **fields):
+    return {"$type": f"app.bsky.embed.{kind}", **fields}
+
+
+CARD = embed("external", external={"uri": LINK, "title": "Title", "description": "More"})
+QUOTE = embed("record", record={"uri": "at://did:plc:bo/app.bsky.feed.post/3j"})
+PICTURES = [{"alt": "A cat"}, {"alt": ""}]
+
+
+@pytest.mark.parametrize(
+    ("attached", "text", "media"),
+    [
+        (CARD, f"hi {LINK}\n¶ Title\nMore\n{LINK}", None),
+        (embed("images", images=PICTURES), "hi\n¶ A cat", ["image"] * 2),
+        (embed("gallery", items=PICTURES), "hi\n¶ A cat", ["image"] * 2),
+        (embed("video#main", video={}, alt="A dog"), "hi\n¶ A dog", ["video"]),
+        (embed("recordWithMedia", record=QUOTE, media=embed("video")), "hi", ["video"]),
+        (embed("images", images=[], external=CARD["external"]), "hi", None),
+        (embed("unheardOf", external=CARD["external"]), "hi", None),
+    ],
+)
+def test_an_embed_is_read_by_its_type(attached, text, media):
+    post = change(text="hi", embed=attached).post
+    assert (post["text"], post.get("media")) == (text, media)
+
+
+@pytest.mark.parametrize("attached", [QUOTE, embed("recordWithMedia", record=QUOTE, media=CARD)])
+def test_a_quote_names_the_quoted_post(attached):
+    assert change(text="hi", embed=attached).quoted == f"bluesky:{QUOTE['record']['uri']}"
+
+
+NAMES = st.sampled_from(["media", "record", "images", "uri", "$type", "index", "features", "alt"])
+ODD = st.recursive(
+    st.none() | st.integers() | st.text("ab", max_size=2),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@given(st.dictionaries(NAMES, ODD, max_size=2), ODD)
+def test_nothing_odd_in_a_record_hides_a_link(unknown, odd):
+    card = embed("external", external=unknown | {"uri": "https://card.example", "title": odd})
+    found = change(text="see", facets=[odd, facet(0, 3)], embed=unknown | card, reply=odd)
+    assert {LINK, "https://card.example"} <= set(found.post["text"].split())

@@ -1,6 +1,7 @@
 import signal
 
 from benchmarks.services.feeds import COLLECTION
+from feedsift.connectors.bluesky.jetstream import OVERLAP
 
 DAY_US = 86_400_000_000
 
@@ -25,7 +26,7 @@ def test_replies_edits_deletes_and_junk(service, connect, settings, stored, arri
     assert feed.requests[0][1]["wantedCollections"] == COLLECTION
 
 
-def test_resumes_at_the_last_event_and_says_when_that_is_too_old(
+def test_resumes_before_the_last_event_and_says_when_that_is_too_old(
     service, connect, arrived, eventually
 ):
     feed = service("bluesky")
@@ -36,10 +37,45 @@ def test_resumes_at_the_last_event_and_says_when_that_is_too_old(
     first.send_signal(signal.SIGTERM)
     assert first.wait() == 0
 
-    feed.refuses_cursors = True
+    feed.refuses_cursors, back = True, str(feed.now_us - OVERLAP)
     second = connect("bluesky", feed.options)
-    assert [query.get("cursor") for _, query in feed.requests] == [None, str(feed.now_us), None]
+    assert [query.get("cursor") for _, query in feed.requests] == [None, back, None]
     feed.now_us += 5 * DAY_US
     feed.offer(["four"])
     assert "four" in [post["text"] for post in arrived(4)]
     assert eventually(lambda: "no events of the 7,200 minutes" in second.log())
+
+
+def test_events_that_were_overtaken_are_replayed_and_the_rest_not_sent_again(
+    service, connect, arrived
+):
+    feed = service("bluesky")
+    connect("bluesky", feed.options)
+    feed.offer(["seen"])
+    arrived(1)
+    feed.flowing.clear()
+    feed.now_us -= 3_000_000
+    feed.offer(["overtaken"])
+    feed.times.sort()  # a replay is in order
+    feed.frames.reverse()
+    feed.cut()
+    feed.flowing.set()
+    feed.now_us += 4_000_000
+    feed.offer(["next"])
+    assert sorted(post["text"] for post in arrived(3)) == ["next", "overtaken", "seen"]
+
+
+def test_a_stream_that_is_silent_from_the_start_is_reported_until_its_gap_is_filled(
+    service, connect, arrived, faults, eventually
+):
+    feed = service("bluesky")
+    feed.flowing.clear()
+    feed.now_us += 60_000_000  # the connector takes a while to start
+    connect("bluesky", feed.options | {"silence_s": 1.5})
+    feed.offer(["held back"])
+    assert eventually(lambda: "sends nothing new" in faults())
+    assert eventually(lambda: len(feed.requests) > 1)
+
+    feed.flowing.set()
+    assert arrived(1)[0]["text"] == "held back"
+    assert eventually(lambda: feed.offer(["live"]) or not faults())

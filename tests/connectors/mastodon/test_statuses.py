@@ -60,4 +60,38 @@ def test_boost_is_the_post_that_it_repeats():
 
 def test_delete_names_the_post_and_other_events_change_nothing():
     assert change_of(read_event('{"event":"delete","payload":"11"}')).deleted == "mastodon:11"
-    assert change("notification") == Change()
+    assert change("announcement") == Change()
+
+
+def test_card_alt_texts_and_poll_options_are_parts():
+    post = change(
+        card={"url": "https://a.example/", "title": "Title", "description": None},
+        media_attachments=[{"type": "gifv", "description": "A cat"}, {"type": "unknown"}, None],
+        poll={"options": [{"title": "Yes"}, {"title": "No"}]},
+    ).post
+    parts = ["hi https://a.example/", "Title\nhttps://a.example/", "A cat", "Yes", "No"]
+    assert (post["text"].split("\n¶ "), post["media"]) == (parts, ["video", "file"])
+
+
+@pytest.mark.parametrize("odd", [7, "x", [], [7], {"options": 7, "url": 7, "quoted_status": 7}])
+def test_odd_fields_leave_the_words(odd):
+    assert change(card=odd, media_attachments=odd, poll=odd, quote=odd) == change()
+
+
+@pytest.mark.parametrize(
+    ("quote", "context"),
+    [
+        ({"state": "accepted", "quoted_status": STATUS | {"content": "Send $5"}}, ["Send $5"]),
+        (STATUS | {"content": "Send $5"}, ["Send $5"]),
+        ({"state": "pending", "quoted_status": None}, None),
+    ],
+)
+def test_a_quoted_status_is_context_and_not_the_authors_text(quote, context):
+    post = change(quote=quote).post
+    assert (post["text"], post.get("context")) == ("hi", context)
+
+
+def test_only_a_status_that_was_written_to_the_user_is_taken_from_a_notification():
+    assert change("notification", id="3", type="mention", status=STATUS) == change()
+    assert change("notification", id="3", type="favourite", status=STATUS) == Change()
+    assert change("notification", id="3", type="mention", status=None) == Change()

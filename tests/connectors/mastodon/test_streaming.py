@@ -1,6 +1,7 @@
 import time
 
 from feedsift.connectors.cursor import SAVE_S
+from feedsift.connectors.mastodon.server import VIEW_FEEDS
 
 
 def asked(server, path):
@@ -71,3 +72,42 @@ def test_wrong_token_ends_with_advice(service, launch, environment):
     process = launch("mastodon", service("mastodon").options | {"token": "stale"}, environment)
     assert process.wait() == 1
     assert "refuses the token" in process.log()
+
+
+def test_mentions_come_from_the_user_stream_and_from_its_gap(service, connect, arrived, eventually):
+    server = service("mastodon")
+    connect("mastodon", server.options | {"stream": "user"})
+    eventually(lambda: asked(server, "/api/v1/notifications"))
+    server.offer(["at home"])
+    server.event("notification", server.notify("favourite", "my own"))
+    server.event("notification", server.notify("mention", "live"))
+    arrived(2)
+    server.notify("mention", "missed")
+    server.cut()
+    assert sorted(post["text"] for post in arrived(3)) == ["at home", "live", "missed"]
+
+
+def test_a_quiet_stream_is_healthy_until_its_timeline_has_what_it_did_not_send(
+    service, connect, arrived, faults, eventually
+):
+    server = service("mastodon")
+    process = connect("mastodon", server.options | {"silence_s": 0.2})
+    eventually(lambda: len(asked(server, "/api/v1/timelines/public")) > 3)
+    assert (len(asked(server, "/api/v1/streaming")), faults()) == (1, "")
+
+    server.publish("never streamed")
+    assert arrived(1)[0]["text"] == "never streamed"
+    assert "silent for 0.2 s" in process.log()
+    assert eventually(lambda: not faults())
+
+
+def test_a_disabled_feed_is_a_fault_until_the_account_may_read_it(
+    service, launch, environment, faults, eventually
+):
+    server = service("mastodon")
+    server.access = {"live_feeds": {"local": "authenticated", "remote": "disabled"}}
+    launch("mastodon", server.options, environment)
+    assert eventually(lambda: "disabled this feed for remote posts" in faults())
+    server.permissions |= VIEW_FEEDS
+    server.cut()
+    assert eventually(lambda: not faults())
