@@ -89,7 +89,7 @@ EXPORTS = {
         lists=("messages",),
         source="'discord'",
         id="key(['discord', id])",
-        text=f"""lines([
+        text=f"""parts([
             content, forwardedMessage.content, [embeds, forwardedMessage.embeds][].{_EMBED},
             components[].components[].[label, url]])""",
         author="author.id",
@@ -104,7 +104,7 @@ EXPORTS = {
         id=f"""key(['sms', digest([
             address || __sender_address.address, date, type || msg_box,
             lines([body, {_MMS_PARTS}])])])""",
-        text=f"lines([body, {_MMS_PARTS}, subject, sub])",
+        text=f"parts([[body, {_MMS_PARTS}], subject, sub])",
         author="(type == '1' && address) || (msg_box == '1' && __sender_address.address) || null",
         recipient="(type != '1' && address) || __recipient_addresses[0].address",
         conversation="thread_id",
@@ -115,8 +115,8 @@ EXPORTS = {
         lists=("orderedItems",),
         source="'mastodon'",
         id="key(['mastodon', object.id])",
-        text="""lines([
-            object.summary, html(object.content),
+        text="""parts([
+            [object.summary, html(object.content)],
             (object.oneOf || object.anyOf)[].name, object.attachment[].name])""",
         author="actor",
         created_at="object.published",

@@ -16,6 +16,7 @@ from feedsift.connectors.changes import spell_out
 from feedsift.connectors.files.fields import as_text, texts_in
 from feedsift.connectors.files.reddit import unescaped
 from feedsift.connectors.mastodon.statuses import plain_text
+from feedsift.connectors.shown import with_parts
 from feedsift.pipeline.shape import join_texts, value_at
 from feedsift.times import epoch_ms
 
@@ -89,6 +90,14 @@ class _Functions(Functions):
     @_takes_one
     def _func_lines(self, parts: Any) -> str:
         return join_texts(texts_in(parts))
+
+    @_takes_one
+    def _func_parts(self, shown: Any) -> str:
+        """A post's own words, then parts or lists of parts, each of which may be several lines."""
+        own, *others = shown
+        parts = [part for one in others if one for part in (one if type(one) is list else [one])]
+        text = self._func_lines(own)
+        return with_parts(text, map(self._func_lines, parts)) if parts else text
 
     @_takes_one
     def _func_key(self, parts: Any) -> str | None:

@@ -142,7 +142,7 @@ SAMPLES = {
     "Discord": (
         "Choir - general.json",
         DISCORD,
-        [{"text": f"Look\nPrize\nFee\n£5\n{LINK}", "author": "4", "conversation": "2"}],
+        [{"text": f"Look\n¶ Prize\nFee\n£5\n{LINK}", "author": "4", "conversation": "2"}],
     ),
     "SMS Import / Export": (
         "messages.ndjson",
@@ -150,13 +150,13 @@ SAMPLES = {
         [
             {"text": "Café?", "author": "+15550100", "conversation": "3", "created_at": AT},
             {"text": "Yes", "author": None, "recipient": "+15550100", "conversation": "3"},
-            {"text": "Pay\nParcel", "author": "+15550111", "created_at": AT},
+            {"text": "Pay\n¶ Parcel", "author": "+15550111", "created_at": AT},
         ],
     ),
     "Mastodon's outbox": (
         "outbox.json",
         OUTBOX,
-        [{"text": f"Money\nGo here {LINK}\nHeads\nA coin", "author": ACTOR["actor"]}],
+        [{"text": f"Money\nGo here {LINK}\n¶ Heads\n¶ A coin", "author": ACTOR["actor"]}],
     ),
     "Label Studio": (
         "project-1.json",

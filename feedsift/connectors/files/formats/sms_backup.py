@@ -10,8 +10,8 @@ from feedsift.connectors.files.paths import digest, moment
 from feedsift.connectors.files.rows import Record, Rows
 from feedsift.connectors.files.source import Source
 from feedsift.connectors.files.text import head_text, json_encoding, utf8_blocks
+from feedsift.connectors.shown import with_parts
 from feedsift.errors import FeedsiftError
-from feedsift.pipeline.shape import join_texts
 from feedsift.schema import MAX_DEPTH
 
 SOURCE = "sms"
@@ -121,7 +121,8 @@ def _post(message: Record) -> Record:
     date, box = message.get("date", ""), message.get("type", _RECEIVED)
     # Backups overlap, and a message keeps its id in all of them.
     post: Record = {"id": f"{SOURCE}:{digest(address, date, box, text)}"}
-    post |= {"text": join_texts([text, _subject(message)]), "source": SOURCE}
+    subject = _subject(message)
+    post |= {"text": with_parts(text, [subject]) if subject else text, "source": SOURCE}
     if box == _RECEIVED:  # a group's address is all of its members'
         post["author"] = _resolved(message.get("sender", "")) or address
     else:
