@@ -49,6 +49,7 @@ EXPORTS = {
         source="'x'",
         id="key(['x', tweet.id_str])",
         text="x_text(tweet.full_text, tweet.entities.urls[].[url, expanded_url])",
+        media="media(tweet.extended_entities.media[].type)",
         created_at="moment(tweet.created_at)",
     ),
     "X long posts": Export(
@@ -74,10 +75,11 @@ EXPORTS = {
         lists=("messages", "chats.list.messages", "left_chats.list.messages"),
         source="'telegram'",
         id="key(['telegram', wrapper.id, id])",
-        text="""lines([
-            rich_text(text), rich_text(poll.question), contact_information.phone_number,
-            rich_texts([rich_message, poll.answers, inline_bot_buttons]),
-            inline_bot_buttons[] | [?type == 'url'].data])""",
+        text="""shown(
+            [rich_text(text), rich_texts(rich_message), rich_text(poll.question)],
+            [rich_texts(poll.answers), contact_information.phone_number,
+             inline_bot_buttons[].lines([text, (type == 'url' && data) || null])])""",
+        media="media([(photo && 'image') || null, mime_type])",
         author="from_id || from",
         author_name="from",
         conversation="wrapper.id",
@@ -89,9 +91,11 @@ EXPORTS = {
         lists=("messages",),
         source="'discord'",
         id="key(['discord', id])",
-        text=f"""parts([
-            content, forwardedMessage.content, [embeds, forwardedMessage.embeds][].{_EMBED},
-            components[].components[].[label, url]])""",
+        text=f"""shown(
+            [content, forwardedMessage.content],
+            [[embeds, forwardedMessage.embeds][] | [?@].lines({_EMBED}),
+             components[].components[].lines([label, url])])""",
+        media="media(attachments[].not_null(content_type, 'file'))",
         author="author.id",
         author_name="author.name || author.username",
         conversation="wrapper.channel.id || channel_id",
@@ -104,7 +108,8 @@ EXPORTS = {
         id=f"""key(['sms', digest([
             address || __sender_address.address, date, type || msg_box,
             lines([body, {_MMS_PARTS}])])])""",
-        text=f"parts([[body, {_MMS_PARTS}], subject, sub])",
+        text=f"shown([body, {_MMS_PARTS}], [subject, sub])",
+        media="media(__parts[].ct)",
         author="(type == '1' && address) || (msg_box == '1' && __sender_address.address) || null",
         recipient="(type != '1' && address) || __recipient_addresses[0].address",
         conversation="thread_id",
@@ -115,9 +120,10 @@ EXPORTS = {
         lists=("orderedItems",),
         source="'mastodon'",
         id="key(['mastodon', object.id])",
-        text="""parts([
+        text="""shown(
             [object.summary, html(object.content)],
-            (object.oneOf || object.anyOf)[].name, object.attachment[].name])""",
+            [object.attachment[].name, (object.oneOf || object.anyOf)[].name])""",
+        media="media(object.attachment[].mediaType)",
         author="actor",
         created_at="object.published",
         revision="epoch_ms(object.updated)",

@@ -1,7 +1,7 @@
 """Paths into JSON: JMESPath, with a few functions for what exports have in common."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -16,7 +16,7 @@ from feedsift.connectors.changes import spell_out
 from feedsift.connectors.files.fields import as_text, texts_in
 from feedsift.connectors.files.reddit import unescaped
 from feedsift.connectors.mastodon.statuses import plain_text
-from feedsift.connectors.shown import with_parts
+from feedsift.connectors.shown import Attached, with_parts
 from feedsift.pipeline.shape import join_texts, value_at
 from feedsift.times import epoch_ms
 
@@ -66,6 +66,15 @@ def digest(*parts: Any) -> str:
     return sha256("\0".join(map(as_text, parts)).encode()).hexdigest()[:24]
 
 
+def media(content_types: Iterable[str]) -> list[str]:
+    """The kind of each attachment, as the connectors name it."""
+    attached = Attached()
+    for content_type in content_types:
+        if content_type not in ("text/plain", "application/smil"):  # an MMS's words and layout
+            attached.add_file(content_type.partition("/")[0].replace("photo", "image"))
+    return attached.media
+
+
 def _rich_text(value: Any) -> str:
     """Telegram's: a text, a list of runs, or an object whose `text` is one and may be a link."""
     if isinstance(value, list):
@@ -91,13 +100,13 @@ class _Functions(Functions):
     def _func_lines(self, parts: Any) -> str:
         return join_texts(texts_in(parts))
 
+    @_takes_two
+    def _func_shown(self, own: Any, parts: Any) -> str:
+        return with_parts(self._func_lines(own), texts_in(parts))
+
     @_takes_one
-    def _func_parts(self, shown: Any) -> str:
-        """A post's own words, then parts or lists of parts, each of which may be several lines."""
-        own, *others = shown
-        parts = [part for one in others if one for part in (one if type(one) is list else [one])]
-        text = self._func_lines(own)
-        return with_parts(text, map(self._func_lines, parts)) if parts else text
+    def _func_media(self, content_types: Any) -> list[str] | None:
+        return media(filter(None, texts_in(content_types))) or None
 
     @_takes_one
     def _func_key(self, parts: Any) -> str | None:

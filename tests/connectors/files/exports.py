@@ -82,7 +82,7 @@ TOOT = {
     "published": AT,
     "summary": "Money",
     "content": f'<p>Go <a href="{LINK}">here</a></p>',
-    "attachment": [{"name": "A coin"}],
+    "attachment": [{"name": "A coin", "mediaType": "image/png"}],
     "oneOf": [{"name": "Heads"}],
 }
 ACTOR = {"actor": "https://toot.example/zoe"}
@@ -134,8 +134,13 @@ SAMPLES = {
         "ChatExport/result.json",
         TELEGRAM,
         [
-            {"text": f"Pay here {LINK} \nGo\nhttps://go.example", "revision": 1772618500},
-            {"text": "When?\nNow", "id": "telegram:70:3", "author": "user5", "conversation": "70"},
+            {"text": f"Pay here {LINK} \n¶ Go\nhttps://go.example", "revision": 1772618500},
+            {
+                "text": "When?\n¶ Now",
+                "id": "telegram:70:3",
+                "author": "user5",
+                "conversation": "70",
+            },
             {"text": "Deep", "author_name": "Zoë", "created_at": AT},
         ],
     ),
@@ -150,13 +155,19 @@ SAMPLES = {
         [
             {"text": "Café?", "author": "+15550100", "conversation": "3", "created_at": AT},
             {"text": "Yes", "author": None, "recipient": "+15550100", "conversation": "3"},
-            {"text": "Pay\n¶ Parcel", "author": "+15550111", "created_at": AT},
+            {"text": "Pay\n¶ Parcel", "media": None, "author": "+15550111", "created_at": AT},
         ],
     ),
     "Mastodon's outbox": (
         "outbox.json",
         OUTBOX,
-        [{"text": f"Money\nGo here {LINK}\n¶ Heads\n¶ A coin", "author": ACTOR["actor"]}],
+        [
+            {
+                "text": f"Money\nGo here {LINK}\n¶ A coin\n¶ Heads",
+                "author": ACTOR["actor"],
+                "media": ["image"],
+            }
+        ],
     ),
     "Label Studio": (
         "project-1.json",

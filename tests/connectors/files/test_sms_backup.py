@@ -22,6 +22,7 @@ def test_emoji_senders_and_mms_text_are_read(read):
     assert found.texts == ["Hi 😀\n&#65;", "cut \ufffd", "Look <3"]
     assert [post.get("author") for post in found.posts] == ["+15550100", None, "0171"]
     assert found.posts[0]["created_at"] == "2023-11-14T22:13:20+00:00"
+    assert [post.get("media") for post in found.posts] == [None, None, ["image"]]
     assert (found.lines, found.skipped, list(found.problems)) == ([4, 5, 6], 1, [10])
 
 

@@ -6,7 +6,7 @@ from html import unescape
 from xml.parsers import expat
 
 from feedsift.connectors.files.layout import Layout
-from feedsift.connectors.files.paths import digest, moment
+from feedsift.connectors.files.paths import digest, media, moment
 from feedsift.connectors.files.rows import Record, Rows
 from feedsift.connectors.files.source import Source
 from feedsift.connectors.files.text import head_text, json_encoding, utf8_blocks
@@ -17,6 +17,7 @@ from feedsift.schema import MAX_DEPTH
 SOURCE = "sms"
 MAX_TAG_BYTES = 32 * 1024 * 1024  # an MMS holds its pictures and videos in attributes
 _RECEIVED = "1"
+_TYPES = "part types"  # no attribute can have this name
 _FROM = "137"  # the type of an MMS's address that sent it
 _START = re.compile(r"\s*<(?:\?xml\s|smses[\s>])")
 _REFERENCE = re.compile(r"&#([0-9]{1,7});|&#x([0-9a-fA-F]{1,6});|&(?:amp|lt|gt|quot|apos);")
@@ -101,6 +102,8 @@ class _Backup:
             self._mms, self._parts = (self._parser.CurrentLineNumber, attributes), []
         elif tag == "part" and attributes.get("ct") == "text/plain":
             self._parts.append(attributes.get("text", ""))
+        elif tag == "part":
+            self._mms[1].setdefault(_TYPES, []).append(attributes.get("ct", ""))
         elif tag == "addr" and attributes.get("type") == _FROM:
             self._mms[1]["sender"] = attributes.get("address", "")
 
@@ -121,13 +124,13 @@ def _post(message: Record) -> Record:
     date, box = message.get("date", ""), message.get("type", _RECEIVED)
     # Backups overlap, and a message keeps its id in all of them.
     post: Record = {"id": f"{SOURCE}:{digest(address, date, box, text)}"}
-    subject = _subject(message)
-    post |= {"text": with_parts(text, [subject]) if subject else text, "source": SOURCE}
+    post |= {"text": with_parts(text, [_subject(message)]), "source": SOURCE}
     if box == _RECEIVED:  # a group's address is all of its members'
         post["author"] = _resolved(message.get("sender", "")) or address
     else:
         post["recipient"] = address
-    known = {"conversation": address, "created_at": moment(date)}
+    known: Record = {"conversation": address, "created_at": moment(date)}
+    known |= {"media": media(message.get(_TYPES, ()))}
     return post | {field: value for field, value in known.items() if value}
 
 
