@@ -144,10 +144,21 @@ class History:
             [one for one in whole.verdicts if one in needed or one in by_time[3 - MOST_VERDICTS :]]
         )
 
+    def _is_moot(self, one: StoredVerdict) -> bool:
+        """A report may quote its post loosely. That is no edit, and must not void a yes."""
+        flag = self.published
+        return bool(
+            one.why == "report"
+            and flag
+            and (flag.by, flag.action, flag.undone) == ("moderator", "flag", False)
+            and flag.revision >= one.revision
+            and flag.post["text"] != one.post["text"]
+        )
+
     def _choose(self) -> None:
         published = (one for one in self.verdicts if one.is_published)
         self.published = max(published, key=attrgetter("precedence"), default=None)
-        scorings = [one for one in self.verdicts if one.is_scoring]
+        scorings = [one for one in self.verdicts if one.is_scoring and not self._is_moot(one)]
         self.current = max(scorings or self.verdicts, key=attrgetter("revision", "at", "raw"))
         same = [one for one in self.of_this_text() if one.is_scoring]
         self.scored = max(

@@ -1,5 +1,7 @@
 """What a consumer of Kafka ends up with after answers, slips and undos."""
 
+import time
+
 import pytest
 
 from feedsift.review import corrections, intake
@@ -216,3 +218,17 @@ def test_imported_label_does_not_keep_its_post_from_being_settled(desk):
     assert desk.waiting() == {"a": 2}
     desk.labels.give_one(second, "bob")
     assert desk.actions() == {"a": "flag", "b": "flag"}
+
+
+@pytest.mark.parametrize("score", [0.02, 0.5, 0.95])
+def test_a_report_that_quotes_a_post_loosely_lifts_no_moderators_flag(desk, parcel, score):
+    desk.post(("a", parcel(score=score)))
+    desk.catch_up()
+    desk.labels.give_one({"id": "a", "text": parcel(score=score), "labels": {"scam": True}}, "ann")
+    desk.catch_up()
+    time.sleep(0.005)
+    desk.pool.report(desk.verdict("a", "0.02 Hi Anna, your parcel is…", "pass"))
+    assert desk.actions() == {"a": "flag"}
+    assert desk.waiting() == {}
+    desk.wipe_store()
+    assert desk.actions() == {"a": "flag"}
