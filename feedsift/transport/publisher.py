@@ -42,6 +42,7 @@ class Publisher:
             max_batch_size=self._batch_bytes,
             metadata_max_age_ms=30_000,
         )
+        _wrap_sequences(self._producer._txn_manager)
         try:
             await self._in_time(self._producer.start(), "connect")
         except BaseException:
@@ -114,6 +115,16 @@ class Publisher:
             raise Unavailable(f"{where}: no answer in {self._timeout_s:g} s") from None
         except KafkaError as error:
             raise Unavailable(f"{where}: {error}") from error
+
+
+def _wrap_sequences(state: Any) -> None:
+    """After 2**31 records to a partition, Kafka goes on from 0 and aiokafka from -2**31."""
+    numbers = state._sequence_numbers
+
+    def advance(partition: object, records: int) -> None:
+        numbers[partition] = (numbers[partition] + records) % 2**31
+
+    state.increment_sequence_number = advance
 
 
 class _Turn(msgspec.Struct):
