@@ -16,6 +16,7 @@ from msgspec import Struct
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.formats.schemas import Schema, Unreadable
 from feedsift.settings import Settings
+from feedsift.settings.tls import tls_context
 
 T = TypeVar("T")
 
@@ -132,16 +133,10 @@ class SchemaRegistry:
     @cached_property
     def _tls(self) -> ssl.SSLContext:
         """A registry mostly shares the brokers' authority, and takes the same certificate."""
-        context, settings = ssl.create_default_context(), self._settings
         try:
-            if settings.kafka_ca_file:
-                context.load_verify_locations(settings.kafka_ca_file)
-            if settings.kafka_cert_file:
-                context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file)
-        except OSError as error:
-            files = "kafka_ca_file, kafka_cert_file or kafka_key_file"
-            raise self._unavailable(f"cannot load {files}: {error}") from None
-        return context
+            return tls_context(self._settings, trusts_system=True)
+        except FeedsiftError as error:
+            raise self._unavailable(str(error)) from None
 
     def _unavailable(self, cause: str) -> Unavailable:
         return Unavailable(f"schema registry at {self.server}: {cause}")

@@ -19,6 +19,7 @@ from feedsift.errors import FeedsiftError, describe
 from feedsift.settings.connectors import Connectors
 from feedsift.settings.console import Console
 from feedsift.settings.learning import Learning
+from feedsift.settings.oauth import OAuth
 from feedsift.settings.policy import Policy
 from feedsift.settings.section import Detector
 from feedsift.settings.stack import Stack
@@ -28,6 +29,7 @@ from feedsift.settings.trainer import Trainer
 Device = Literal["auto", "cpu", "cuda"]
 UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 DEFAULT_HOME = "~/.feedsift"
+NEARBY = Path("feedsift.toml")
 
 
 def _servers(listed: str) -> str:
@@ -59,9 +61,12 @@ class Settings(BaseSettings):
     kafka_ca_file: UserPath | None = None
     kafka_cert_file: UserPath | None = None
     kafka_key_file: UserPath | None = None
-    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = (
+        "PLAIN"
+    )
     kafka_username: str | None = None
     kafka_password: SecretStr | None = None
+    kafka_oauth: OAuth | None = None
     redis: SecretStr | None = None
     database: SecretStr | None = None  # PostgreSQL; by default, SQLite in the home
     schema_registry: SecretStr | None = None  # a URL, which may hold a user and a password
@@ -125,10 +130,10 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise FeedsiftError(f"{path}: {error}") from error
 
 
-def _settings_file(home: Path | str) -> Path | None:
+def _settings_file(home: Path) -> Path | None:
     if named := os.environ.get("FEEDSIFT_CONFIG"):
         return Path(named)
-    usual = (Path("feedsift.toml"), Path(home).expanduser() / "feedsift.toml")
+    usual = (NEARBY, home / NEARBY)
     return next((path for path in usual if path.is_file()), None)
 
 
@@ -148,10 +153,19 @@ def load_settings(**flags: Any) -> Settings:
     path = None
     try:
         given = _overlay(EnvSettingsSource(Settings)(), flags)
-        path = _settings_file(given.get("home", DEFAULT_HOME))
-        return Settings(**_overlay(read_toml(path) if path else {}, given))
+        home = Path(given.get("home", DEFAULT_HOME)).expanduser()
+        path = _settings_file(home)
+        settings = Settings(**_overlay(read_toml(path) if path else {}, given))
     except SettingsError as error:
         raise FeedsiftError(f"FEEDSIFT_* variables: {error}; lists and tables are JSON") from None
     except ValidationError as error:
         where = f"{path} or FEEDSIFT_* variables" if path else "settings"
         raise FeedsiftError(f"{where}: {describe(error)}") from None
+    is_named = settings.kafka_oauth and settings.kafka_oauth.provider
+    is_nearby = path is NEARBY and Path.cwd() != home.resolve()
+    if is_named and is_nearby and "provider" not in given.get("kafka_oauth", {}):
+        raise FeedsiftError(
+            f"{NEARBY}: kafka_oauth.provider runs code, so a file that merely lies in the working "
+            f"folder may not name it; if the file is yours, set FEEDSIFT_CONFIG={NEARBY.absolute()}"
+        )
+    return settings

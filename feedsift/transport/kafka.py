@@ -1,5 +1,6 @@
 """Where Kafka is, and clients that are set up to reach it."""
 
+import asyncio
 import logging
 import ssl
 from collections.abc import Iterator
@@ -7,12 +8,22 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import aiokafka.abc
+import aiokafka.errors
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.errors import KafkaError, KafkaTimeoutError, SaslAuthenticationFailedError
+from kafka.errors import (
+    KafkaConnectionError,
+    KafkaError,
+    KafkaTimeoutError,
+    SaslAuthenticationFailedError,
+)
+from kafka.net.sasl import oauth
 
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.settings import Settings
+from feedsift.settings.tls import tls_context
 from feedsift.transport.disk_space import disk_shortage
+from feedsift.transport.tokens import Tokens, tokens_for
 
 PRIVATE_PROPERTIES = "kafka.properties"
 CONNECT_TIMEOUT_MS = 5000
@@ -26,31 +37,70 @@ class Cluster:
     mechanism: str = "PLAIN"
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    tokens: Tokens | None = None
+    extensions: dict[str, str] = field(default_factory=dict)
 
-    def options(self) -> dict[str, Any]:
-        """Keyword arguments that the clients of both kafka-python and aiokafka take."""
+    def options(self, blocking: bool = False) -> dict[str, Any]:
+        """Keyword arguments for aiokafka's clients, or for kafka-python's blocking ones."""
         protocol = "SSL" if self.tls else "PLAINTEXT"
         options: dict[str, Any] = {
             "bootstrap_servers": [server.strip() for server in self.servers.split(",")],
-            "security_protocol": f"SASL_{protocol}" if self.username else protocol,
+            "security_protocol": f"SASL_{protocol}" if self.username or self.tokens else protocol,
             "ssl_context": self.tls,
         }
-        if self.username:
+        if self.tokens:
+            kind = _BlockingProvider if blocking else _AsyncProvider
+            options["sasl_mechanism"] = "OAUTHBEARER"
+            options["sasl_oauth_token_provider"] = kind(self.tokens, self.extensions)
+        elif self.username:
             options["sasl_mechanism"] = self.mechanism
             options["sasl_plain_username"] = self.username
             options["sasl_plain_password"] = self.password
         return options
 
 
+class _Provider:
+    """Each library connects again after an error of its own kind, and may die of another."""
+
+    def __init__(self, tokens: Tokens, extensions: dict[str, str]) -> None:
+        self._tokens, self._extensions = tokens, extensions
+
+    def extensions(self) -> dict[str, str]:
+        return self._extensions
+
+    def _token(self, fault: type[Exception]) -> str:
+        try:
+            return self._tokens.current()
+        except Unavailable as error:
+            raise fault(str(error)) from None
+
+
+class _BlockingProvider(_Provider, oauth.AbstractTokenProvider):
+    def token(self) -> str:
+        return self._token(KafkaConnectionError)
+
+
+class _AsyncProvider(_Provider, aiokafka.abc.AbstractTokenProvider):
+    async def token(self) -> str:
+        return await asyncio.to_thread(self._token, aiokafka.errors.KafkaConnectionError)
+
+
 def find_cluster(settings: Settings) -> Cluster:
     """The user's own cluster, or else the private one of `feedsift up` on the same home."""
     if not settings.kafka:
         return _private_cluster(settings)
-    password = settings.kafka_password.get_secret_value() if settings.kafka_password else None
-    if bool(password) != bool(settings.kafka_username):
-        raise FeedsiftError("set both FEEDSIFT_KAFKA_USERNAME and FEEDSIFT_KAFKA_PASSWORD")
+    has_tls = settings.kafka_tls or settings.kafka_ca_file or settings.kafka_cert_file
+    tls = tls_context(settings, trusts_system=False) if has_tls else None
     mechanism, username = settings.kafka_sasl_mechanism, settings.kafka_username
-    return Cluster(settings.kafka, _tls(settings), mechanism, username, password)
+    if given := settings.kafka_oauth:
+        tokens = tokens_for(settings, given)
+        return Cluster(settings.kafka, tls, tokens=tokens, extensions=given.extensions)
+    if mechanism == "OAUTHBEARER":
+        raise FeedsiftError("OAUTHBEARER needs kafka_oauth.token_url or kafka_oauth.provider")
+    password = settings.kafka_password.get_secret_value() if settings.kafka_password else None
+    if bool(password) != bool(username):
+        raise FeedsiftError("set both FEEDSIFT_KAFKA_USERNAME and FEEDSIFT_KAFKA_PASSWORD")
+    return Cluster(settings.kafka, tls, mechanism, username, password)
 
 
 def _private_cluster(settings: Settings) -> Cluster:
@@ -64,20 +114,6 @@ def _private_cluster(settings: Settings) -> Cluster:
     return Cluster(
         found["bootstrap.servers"], username=found["sasl.username"], password=found["sasl.password"]
     )
-
-
-def _tls(settings: Settings) -> ssl.SSLContext | None:
-    if not (settings.kafka_tls or settings.kafka_ca_file or settings.kafka_cert_file):
-        return None
-    try:
-        context = ssl.create_default_context(cafile=settings.kafka_ca_file)
-        if settings.kafka_cert_file:
-            context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file)
-    except OSError as error:
-        raise FeedsiftError(
-            f"cannot load kafka_ca_file, kafka_cert_file or kafka_key_file: {error}"
-        ) from error
-    return context
 
 
 class _FirstFailure(logging.Handler):
@@ -129,20 +165,23 @@ def _client(kind: type, settings: Settings, options: dict[str, Any]) -> Iterator
         "reconnect_backoff_max_ms": 1000,  # the default would sit out a recovery for half a minute
         "client_id": settings.prefix,
     } | options
+    secret, named = "user name or password", "FEEDSIFT_KAFKA_USERNAME, FEEDSIFT_KAFKA_PASSWORD"
+    if cluster.tokens:
+        cluster.tokens.current()  # fails at once, and with the cause
+        secret, named = "token", "the audience, scope and extensions under kafka_oauth,"
     try:
-        with closing(_connect(kind, cluster.options() | options)) as client:
+        with closing(_connect(kind, cluster.options(blocking=True) | options)) as client:
             yield client
     except SaslAuthenticationFailedError as error:
         raise Unavailable(
-            f"Kafka at {cluster.servers} refused the user name or password; "
-            "check FEEDSIFT_KAFKA_USERNAME, FEEDSIFT_KAFKA_PASSWORD and the SASL mechanism"
+            f"Kafka at {cluster.servers} refused the {secret}; check {named} and the SASL mechanism"
         ) from error
     except KafkaError as error:
         hint = "check FEEDSIFT_KAFKA and its TLS and SASL settings"
         if not settings.kafka:
             hint = disk_shortage(settings) or "is `feedsift up` running?"
-        elif cluster.username and "disconnected" in str(error):  # its answer can be lost with it
-            hint = f"it may have refused the user name or password; {hint}"
+        elif (cluster.username or cluster.tokens) and "disconnected" in str(error):
+            hint = f"it may have refused the {secret}; {hint}"  # its answer can be lost with it
         raise Unavailable(f"Kafka at {cluster.servers}: {error}; {hint}") from error
 
 

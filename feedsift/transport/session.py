@@ -52,11 +52,16 @@ class Session:
                 except (KafkaError, OSError) as error:
                     self._disconnect()
                     if not (repeatable and reused) or isinstance(error, TimeoutError):
-                        servers = find_cluster(self._settings).servers
-                        cause = str(error) or f"no answer in {self._timeout_s:g} s"
-                        if not self._settings.kafka and isinstance(error, KafkaConnectionError):
-                            cause += "; is `feedsift up` running?"
-                        raise Unavailable(f"Kafka at {servers}: cannot {what}: {cause}") from error
+                        raise self._unavailable(what, error) from error
+
+    def _unavailable(self, what: str, error: Exception) -> Unavailable:
+        cluster = find_cluster(self._settings)
+        cause = str(error) or f"no answer in {self._timeout_s:g} s"
+        if cluster.tokens and cluster.tokens.failure:
+            cause += f"; {cluster.tokens.failure}"
+        elif not self._settings.kafka and isinstance(error, KafkaConnectionError):
+            cause += "; is `feedsift up` running?"
+        return Unavailable(f"Kafka at {cluster.servers}: cannot {what}: {cause}")
 
     def _submit(self, work: Coroutine[Any, Any, T]) -> T:
         if self._loop is None:

@@ -50,3 +50,13 @@ def test_the_home_is_for_its_owner_alone(tmp_path):
     tmp_path.chmod(0o755)
     Settings(home=tmp_path).folder("logs")
     assert tmp_path.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_file_that_only_lies_in_the_working_folder_may_name_no_code(write, monkeypatch):
+    write('[kafka_oauth]\nprovider = "signer:token"')
+    with pytest.raises(FeedsiftError, match="set FEEDSIFT_CONFIG="):
+        load_settings()
+    monkeypatch.setenv("FEEDSIFT_CONFIG", "feedsift.toml")
+    monkeypatch.setenv("FEEDSIFT_KAFKA_OAUTH__EXTENSIONS", '{"logicalCluster": "lkc-1"}')
+    oauth = load_settings().kafka_oauth
+    assert (oauth.provider, oauth.extensions) == ("signer:token", {"logicalCluster": "lkc-1"})
