@@ -196,7 +196,7 @@ class Registry:
         """Have every version of the history, and every list, both on this disk and in Redis."""
         names = {name for entry in state.versions for name in entry.files.values()}
         names |= {one.file for one in state.lists.values()}
-        self.restock(names - self.redis.names())
+        self.restock(names)
         for name in names - self.kept.names():
             if (content := self.redis.get(name)) is not None:
                 self.kept.put(name, content)

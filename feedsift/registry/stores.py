@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Collection
 from pathlib import Path
 
+from feedsift.errors import Unavailable
 from feedsift.registry.versions import checksum
 from feedsift.settings import Settings
 from feedsift.transport.redis import RedisConnection
@@ -66,11 +67,12 @@ class RedisStore(RedisConnection):
         upload = self._settings.key("models", "upload", secrets.token_hex(8))
         view = memoryview(content)
         with self.connected() as redis:
-            for start in range(0, len(view) or 1, CHUNK_BYTES):
+            for count, start in enumerate(range(0, len(view) or 1, CHUNK_BYTES), 1):
                 step = redis.pipeline()
                 step.rpush(upload, view[start : start + CHUNK_BYTES])
                 step.expire(upload, UPLOAD_SECONDS)
-                step.execute()
+                if step.execute()[0] != count:
+                    raise Unavailable("Redis evicted a file while it was sent; give it more memory")
             finish = redis.pipeline()
             finish.rename(upload, self._key(name))
             finish.persist(self._key(name))

@@ -1,7 +1,9 @@
 """Tries the settings against the servers, and changes nothing on them or in the home."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+
+from redis import ResponseError
 
 from feedsift.errors import FeedsiftError
 from feedsift.formats.schema_registry import SchemaRegistry
@@ -63,6 +65,12 @@ def _check_redis(settings: Settings, report: Report) -> None:
     ):
         redis.exists(settings.key("check"))  # a user's rights may be limited to some keys
         report.add("ok", "Redis", "it answers")
+        with suppress(ResponseError):  # a user may be denied INFO
+            memory = redis.info("memory")
+            policy = memory.get("maxmemory_policy", "noeviction")
+            if memory.get("maxmemory") and policy != "noeviction":
+                text = f"when full it evicts keys ({policy}), which delays models and answers"
+                report.add("warning", "Redis", f"{text}; noeviction is better")
 
 
 def _check_database(settings: Settings, report: Report) -> None:
