@@ -59,6 +59,12 @@ groups:
         annotations:
           summary: "Partition {{ $labels.partition }} of {{ $labels.topic }} is not being served."
 
+      - alert: FeedsiftPostsNearExpiry
+        expr: max by (topic) (feedsift_retention_used) >= 0.5
+        labels: { severity: critical }
+        annotations:
+          summary: "Waiting posts of {{ $labels.topic }} are halfway to being deleted unread."
+
       - alert: FeedsiftPostsExpired
         expr: max by (topic) (max_over_time(feedsift_expired_posts[10m])) > 0
         labels: { severity: critical }

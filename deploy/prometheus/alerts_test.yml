@@ -127,6 +127,20 @@ tests:
             exp_annotations:
               summary: "Partition 0 of posts is not being served."
 
+  - name: a backlog that nears its topic's retention
+    interval: 1m
+    input_series:
+      - series: feedsift_retention_used{topic="posts", partition="0"}
+        values: 0 0.49 0.5
+    alert_rule_test:
+      - { alertname: FeedsiftPostsNearExpiry, eval_time: 1m, exp_alerts: [] }
+      - alertname: FeedsiftPostsNearExpiry
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: "critical", topic: "posts" }
+            exp_annotations:
+              summary: "Waiting posts of posts are halfway to being deleted unread."
+
   - name: posts lost to retention, after the workers moved on
     interval: 1m
     input_series:

@@ -25,6 +25,7 @@ class PartitionLag(Struct):
     expired: int
     position: int
     end: int
+    retention_used: float | None = None  # by the waiting posts; at 1, Kafka deletes them
 
 
 class _Head(NamedTuple):

@@ -1,17 +1,22 @@
 """Where an erased post's text may still be, and until when, going by the topics' real settings."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from kafka.admin import ConfigResource, ConfigResourceType
 from msgspec import Struct
 
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.kafka import admin
-from feedsift.transport.topics import HOUR_MS, SEGMENT_MS, inputs
+from feedsift.transport.topics import (
+    HOUR_MS,
+    SEGMENT_MS,
+    inputs,
+    is_kept_until_scored,
+    topic_configs,
+)
 
 _FOR_EVER_MS = 100 * 365 * 86_400_000
+_KAFKAS_SEGMENT_MS = 7 * 86_400_000
 _WITH_COPIES: tuple[TopicRole, ...] = ("review", "flagged", "dead", "labels", "digests")
 
 
@@ -28,17 +33,13 @@ def remaining_copies(settings: Settings, at: int) -> list[Copy]:
     topics = read + list(map(settings.topic, _WITH_COPIES))
     with admin(settings) as kafka:
         existing = set(kafka.list_topics())
-        wanted = [
-            ConfigResource(ConfigResourceType.TOPIC, name) for name in topics if name in existing
-        ]
-        configs = kafka.describe_configs(wanted, config_filter="all")["topic"]
+    configs = topic_configs(settings, [name for name in topics if name in existing])
     labels = settings.topic("labels")
     copies = [
-        _until_scored(name, at, settings.topics.retention_hours)
-        if name in read and not settings.kafka
-        else _in_topic(name, configs[name], at, name == labels)
-        for name in topics
-        if name in configs
+        _until_scored(name, at, settings)
+        if (name in read and not settings.kafka) or is_kept_until_scored(values)
+        else _in_topic(name, values, at, name == labels)
+        for name, values in configs.items()
     ]
     return [
         *copies,
@@ -57,22 +58,27 @@ def _in_servers(settings: Settings) -> Iterator[Copy]:
     yield Copy("Redis's append-only file and snapshots", None, note)
 
 
-def _until_scored(topic: str, at: int, hours: int) -> Copy:
-    """On the private broker `feedsift up` deletes old posts, and Kafka's retention is off."""
-    until = at + hours * HOUR_MS + SEGMENT_MS
-    return Copy(f"Kafka topic {topic}", until, "it expires with its segment, once that is scored")
+def _until_scored(topic: str, at: int, settings: Settings) -> Copy:
+    """`feedsift up` or the workers delete old posts, and Kafka's retention is off."""
+    until = at + settings.topics.retention_hours * HOUR_MS + SEGMENT_MS
+    note = "it expires with its segment, once that is scored"
+    if settings.kafka:
+        note += ", provided that posts keep coming and a worker may DELETE"
+    return Copy(f"Kafka topic {topic}", until, note)
 
 
-def _in_topic(topic: str, configs: dict[str, Any], at: int, has_tombstone: bool) -> Copy:
-    values = {name: config["value"] for name, config in configs.items()}
+def _in_topic(topic: str, values: dict[str, str], at: int, has_tombstone: bool) -> Copy:
     policy, where = values.get("cleanup.policy", ""), f"Kafka topic {topic}"
+    if not values:
+        return Copy(where, None, "its settings are hidden; allow DESCRIBE_CONFIGS on the topic")
     if has_tombstone and "compact" in policy:
         # A segment is closed once it is as old as the lag, and cleaned within the lag again.
-        lag = int(values["max.compaction.lag.ms"])
-        if lag > _FOR_EVER_MS:
+        lag = int(values.get("max.compaction.lag.ms", _FOR_EVER_MS))
+        if lag >= _FOR_EVER_MS:
             return Copy(where, None, "set max.compaction.lag.ms on the topic to bound this")
         return Copy(where, at + 2 * lag, "Kafka compacts it away, provided that a trainer runs")
     retention = int(values.get("retention.ms", -1))
     if "delete" not in policy or not 0 <= retention <= _FOR_EVER_MS:
         return Copy(where, None, "set retention.ms on the topic to bound this")
-    return Copy(where, at + retention + int(values["segment.ms"]), "it expires with its segment")
+    segment = int(values.get("segment.ms", _KAFKAS_SEGMENT_MS))
+    return Copy(where, at + retention + segment, "it expires with its segment")

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from feedsift.errors import FeedsiftError
 from feedsift.health.counts import DETAIL, LATEST, Counts, Served
+from feedsift.health.expiry import Expiry
 from feedsift.health.lag import Lag, PartitionLag
 from feedsift.health.parts import Part
 from feedsift.health.presence import roster
@@ -68,6 +69,7 @@ class Observer:
         self._settings = settings
         self._scanner = Scanner(settings, KAFKA_PATIENCE_S, HEAD_BYTES)
         self._lag = Lag(settings, self._scanner)
+        self._expiry = Expiry(settings, self._scanner)
         self._pool = Pool(settings)
         self._trend: deque[tuple[float, int]] = deque()
 
@@ -91,6 +93,7 @@ class Observer:
 
     def _ask_kafka(self, overview: Overview) -> None:
         overview.partitions = self._lag.measure()
+        self._expiry.mark(overview.partitions)
         overview.catch_up_seconds = self._catch_up(overview.lag or 0, overview.lag_seconds or 0)
         dead = self._scanner.stored([self._settings.topic("dead")])
         overview.dead_letters = sum(each.end - each.start for each in dead)

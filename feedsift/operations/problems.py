@@ -7,6 +7,7 @@ from feedsift.operations.overview import Overview, recent_inputs
 from feedsift.review.pool import Stats
 
 LATE_S = 60
+NEAR_EXPIRY = 0.5
 STRAYS = 2  # so few dead letters say nothing of their input
 
 
@@ -36,6 +37,13 @@ def _lag_problems(overview: Overview) -> Iterator[str]:
     if (seconds := overview.lag_seconds or 0) > LATE_S:
         worst = max(partitions, key=lambda each: each.seconds)
         yield f"partition {worst.partition} of {worst.topic} is {seconds:,.0f} s behind"
+    fullest = max(partitions, key=lambda each: each.retention_used or 0, default=None)
+    if fullest and (used := fullest.retention_used or 0) >= NEAR_EXPIRY:
+        yield (
+            f"the posts that wait in partition {fullest.partition} of {fullest.topic} are at "
+            f"{used:.0%} of its retention, past which Kafka deletes them; add workers, or raise "
+            "the topic's retention.bytes or retention.ms"
+        )
     if expired := sum(each.expired for each in partitions):
         yield f"{_posts(expired)} lost, since Kafka's retention came before a worker did"
 

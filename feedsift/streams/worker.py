@@ -31,6 +31,7 @@ from feedsift.streams.digesting import Digesting
 from feedsift.streams.fetching import Fetched
 from feedsift.streams.intake import Fetch, Intake
 from feedsift.streams.tally import Tally
+from feedsift.streams.trimming import keep_trimming
 from feedsift.transport.inputs import recall_turns, shapes
 from feedsift.transport.partitioner import rows_by_partition
 from feedsift.transport.publisher import Publisher
@@ -91,7 +92,7 @@ class Worker:
                 stack.push_async_callback(self._intake.stop)
                 await self._intake.start()
                 jobs = self._feed(fetches), self._commit(), self._report(), self._digesting.run()
-                for job in jobs:
+                for job in (*jobs, keep_trimming(self._settings)):
                     stack.callback(self._start(job).cancel)
                 rows_by_partition([b""], 1)  # loads its compiled code
                 tune_memory()

@@ -1,14 +1,19 @@
 """The deployment's topics, and how they are created."""
 
-from typing import get_args
+import logging
+from collections.abc import Collection, Iterator, Mapping
+from itertools import combinations
+from typing import NamedTuple, get_args
 
-from kafka import errors
+from kafka import KafkaAdminClient, errors
 from kafka.admin import ConfigResource
 
 from feedsift.errors import FeedsiftError
 from feedsift.settings import Settings
 from feedsift.settings.stream import Input, TopicRole
 from feedsift.transport.kafka import admin
+
+log = logging.getLogger(__name__)
 
 ROLES: tuple[TopicRole, ...] = get_args(TopicRole)
 NEEDED = tuple(role for role in ROLES if role != "digests")  # without those, only waves are off
@@ -19,6 +24,21 @@ HOUR_MS = 3_600_000
 COMPACTION_LAG_MS = 24 * HOUR_MS  # the longest that an erased label stays in the log
 SEGMENT_MS = 6 * HOUR_MS  # records expire a segment at a time, so up to this much late
 _DIGESTS = {"retention.ms": str(24 * HOUR_MS), "segment.ms": str(HOUR_MS)}
+POSTS_BYTES = 4 * 2**30  # for each partition: the one limit at which a post goes unread
+# 246 years. The odd number marks a topic whose scored posts workers may delete, which one that
+# its owner keeps for ever must never be taken for.
+UNTIL_SCORED_MS = "7777777777777"
+_REFUSALS = (
+    errors.PolicyViolationError,
+    errors.InvalidConfigurationError,
+    errors.InvalidRequestError,
+)
+
+
+class CannotCreate(FeedsiftError):
+    def __init__(self, topic: str, cause: str) -> None:
+        super().__init__(f"cannot create topic {topic}: {cause}")
+        self.cause = cause
 
 
 def inputs(settings: Settings) -> list[Input]:
@@ -45,32 +65,85 @@ def readable_inputs(settings: Settings, outputs: tuple[TopicRole, ...]) -> list[
     return [entry for entry in inputs(settings) if entry.topic in existing]
 
 
+def topic_configs(settings: Settings, names: Collection[str]) -> dict[str, dict[str, str]]:
+    """What the broker shows of each topic's configs: nothing if it is missing, or out of bounds."""
+    if not names:
+        return {}
+    with admin(settings) as kafka:
+        wanted = [ConfigResource("topic", name) for name in names]
+        found = kafka.describe_configs(wanted, config_filter="all")["topic"]
+    return {
+        name: {key: one["value"] for key, one in found[name].items() if one["value"] is not None}
+        for name in names
+    }
+
+
+def is_kept_until_scored(configs: Mapping[str, str]) -> bool:
+    return configs.get("retention.ms") == UNTIL_SCORED_MS
+
+
 def batch_limit(settings: Settings, roles: tuple[TopicRole, ...]) -> int:
     """The largest batch that all of these topics take."""
-    limit = "max.message.bytes"
-    topics = [ConfigResource("topic", settings.topic(role), [limit]) for role in roles]
-    with admin(settings) as kafka:
-        try:
-            found = kafka.describe_configs(topics, config_filter="all")["topic"].values()
-        except errors.AuthorizationError:
-            found = []
-    return min([BATCH_BYTES, *(int(each[limit]["value"]) for each in found if limit in each)])
+    found = topic_configs(settings, list(map(settings.topic, roles))).values()
+    return min([BATCH_BYTES, *(int(each.get("max.message.bytes", BATCH_BYTES)) for each in found)])
 
 
-def _layout(settings: Settings, role: TopicRole) -> dict[str, object]:
-    wanted = settings.topics
+class _Layout(NamedTuple):
+    partitions: int
+    wanted: dict[str, str]
+    needed: dict[str, str]  # without these, Kafka would delete what must stay
+
+
+def _layout(settings: Settings, role: TopicRole) -> _Layout:
     if role in COMPACTED:
         # One partition gives these records a single order, and they are few.
-        configs = {"cleanup.policy": "compact", "max.compaction.lag.ms": str(COMPACTION_LAG_MS)}
-        return {"num_partitions": 1, "configs": configs}
-    configs = {"retention.ms": str(wanted.retention_hours * HOUR_MS), "segment.ms": str(SEGMENT_MS)}
+        lag = {"max.compaction.lag.ms": str(COMPACTION_LAG_MS)}
+        return _Layout(1, lag, {"cleanup.policy": "compact"})
     if role == "digests":
-        return {"num_partitions": 1, "configs": _DIGESTS}
-    if wanted.retention_bytes:
-        configs["retention.bytes"] = str(wanted.retention_bytes)
-    elif role == "posts":
-        configs["retention.bytes"] = "-1"  # a broker's own limit would delete a backlog unread
-    return {"num_partitions": wanted.partitions, "configs": configs}
+        return _Layout(1, _DIGESTS, {})
+    given, configs = settings.topics, {"segment.ms": str(SEGMENT_MS)}
+    if role == "posts":
+        configs["retention.bytes"] = str(given.retention_bytes or POSTS_BYTES)
+        return _Layout(given.partitions, configs, {"retention.ms": UNTIL_SCORED_MS})
+    configs["retention.ms"] = str(given.retention_hours * HOUR_MS)
+    if given.retention_bytes:
+        configs["retention.bytes"] = str(given.retention_bytes)
+    return _Layout(given.partitions, configs, {})
+
+
+def create_topic(
+    settings: Settings, kafka: KafkaAdminClient, role: TopicRole, trial: bool = False
+) -> str | None:
+    """With as many of its configs as the broker takes. Gives a warning if that is not all."""
+    name, layout, refusal = settings.topic(role), _layout(settings, role), None
+    # Each service words its refusal in its own way, so the culprit is found by trying.
+    for left_out in _subsets(list(layout.wanted)):
+        configs = {key: value for key, value in layout.wanted.items() if key not in left_out}
+        topic = {name: {"num_partitions": layout.partitions, "configs": configs | layout.needed}}
+        [answer] = kafka.create_topics(topic, validate_only=trial, raise_errors=False)["topics"]
+        fault = errors.for_code(answer["error_code"])
+        if fault is errors.TopicAlreadyExistsError:  # another part won
+            return None
+        if fault is errors.NoError:
+            without = " and ".join(left_out)
+            return refusal and f"the broker refuses {without}, so its default holds ({refusal})"
+        cause = answer.get("error_message") or fault.__name__
+        if issubclass(fault, errors.AuthorizationError):
+            raise CannotCreate(name, "no permission to CREATE it")
+        if fault not in _REFUSALS:
+            raise CannotCreate(name, cause)
+        refusal = refusal or cause
+    for key, value in layout.needed.items():
+        cause += (
+            f"; feedsift asks for {key}={value}, or Kafka could delete records that are still "
+            "needed; have that allowed, or create the topic yourself"
+        )
+    raise CannotCreate(name, cause)
+
+
+def _subsets(names: list[str]) -> Iterator[tuple[str, ...]]:
+    for size in range(len(names) + 1):
+        yield from combinations(names, size)
 
 
 def ensure_topics(settings: Settings, roles: tuple[TopicRole, ...] = NEEDED) -> None:
@@ -78,9 +151,7 @@ def ensure_topics(settings: Settings, roles: tuple[TopicRole, ...] = NEEDED) -> 
     with admin(settings) as kafka:
         existing = set(kafka.list_topics())
         missing = {
-            settings.topic(role): _layout(settings, role)
-            for role in roles
-            if settings.topic(role) not in existing
+            settings.topic(role): role for role in roles if settings.topic(role) not in existing
         }
         if not missing:
             return
@@ -89,11 +160,7 @@ def ensure_topics(settings: Settings, roles: tuple[TopicRole, ...] = NEEDED) -> 
                 f"no topic {', '.join(missing)}, and topics.create is off; create them, "
                 "or name existing ones under [topics]"
             )
-        for answer in kafka.create_topics(missing, raise_errors=False)["topics"]:
-            fault = errors.for_code(answer["error_code"])
-            if fault not in (errors.NoError, errors.TopicAlreadyExistsError):  # another part won
-                raise FeedsiftError(
-                    f"cannot create topic {answer['name']}: "
-                    f"{answer.get('error_message') or fault.__name__}"
-                )
+        for name, role in missing.items():
+            if warning := create_topic(settings, kafka, role):
+                log.warning("topic %s: %s", name, warning)
         kafka.wait_for_topics(list(missing), timeout_ms=30_000)

@@ -13,12 +13,12 @@ from feedsift.review.erasure import erase
 from feedsift.settings import Settings
 from feedsift.settings.policy import Policy
 from feedsift.stack.ports import free_port
-from feedsift.transport.kafka import PRIVATE_PROPERTIES, admin
+from feedsift.transport.kafka import PRIVATE_PROPERTIES, admin, find_cluster
 from feedsift.transport.redis import PRIVATE_URL, connect_redis
 from tests.formats.producers import FIELDS, avro_writer
 from tests.formats.registry import running_registry
 from tests.formats.topics import send_keyed, with_input
-from tests.streams.client import CHAT, SCAM, post
+from tests.streams.client import CHAT, SCAM, post, set_configs
 
 
 def changed(settings, **fields):
@@ -73,6 +73,15 @@ def test_one_run_names_everything_that_is_missing(settings):
     names = ["no-such-topic", "no-such-output", "Redis", "Database", "Schema registry"]
     assert [line.split(":")[0] for line in found.splitlines()] == names
     assert ("topics.create is off" in found, "s3cret" in found) == (True, False)
+
+
+def test_it_warns_of_labels_that_the_users_kafka_would_delete(settings):
+    cluster = find_cluster(settings)
+    login = {"kafka_username": cluster.username, "kafka_password": cluster.password}
+    set_configs(settings, {"cleanup.policy": "delete"}, "labels")
+    found = said(changed(settings, kafka=cluster.servers, **login), "warning").splitlines()
+    assert [line.split(":")[0] for line in found] == [settings.topic("labels"), "Redis"]
+    assert "set cleanup.policy=compact" in found[0]
 
 
 def test_without_kafka_it_says_so_and_makes_no_home(tmp_path):

@@ -2,9 +2,7 @@ import os
 from subprocess import PIPE
 
 import pytest
-from kafka import TopicPartition
 from kafka.admin import ConfigResource
-from kafka.structs import OffsetAndMetadata
 
 from benchmarks.deployment import environment_for, tenant
 from feedsift.errors import Unavailable
@@ -12,9 +10,9 @@ from feedsift.health.lag import Lag
 from feedsift.settings import Settings
 from feedsift.stack.kafka import PrivateKafka
 from feedsift.stack.keeper import Keeper
-from feedsift.transport.kafka import admin, consumer, producer
+from feedsift.transport.kafka import admin, producer
 from feedsift.transport.scanner import Scanner
-from tests.streams.client import records
+from tests.streams.client import records, score, set_configs
 
 
 class Posts:
@@ -25,20 +23,12 @@ class Posts:
         self.keeper = Keeper(settings, PrivateKafka(Settings(home=servers), guard=None))
         self.folder = servers / "kafka" / "data" / f"{self.topic}-0"
         self._lag = Lag(settings, scanner)
-        self.set({"segment.bytes": str(2**20)})
-
-    def set(self, configs):
-        with admin(self.settings) as kafka:
-            kafka.alter_configs([ConfigResource("topic", self.topic, configs)])
+        set_configs(settings, {"segment.bytes": str(2**20)})
 
     def write(self, count):
         with producer(self.settings) as kafka:
             for _ in range(count):
                 kafka.send(self.topic, b"secret" * 80_000).get(30)
-
-    def score(self, count):
-        with consumer(self.settings, group_id=self.settings.group("worker")) as kafka:
-            kafka.commit({TopicPartition(self.topic, 0): OffsetAndMetadata(count, "", -1)})
 
     def kept(self):
         self.keeper.attend(self._lag)
@@ -70,9 +60,9 @@ def test_a_backlog_is_kept_whole_and_senders_wait_until_it_is_scored(posts, spaw
     sender.stdin.close()
     assert "waiting: the posts that wait for a worker" in sender.stderr.readline()
 
-    posts.score(5)
+    score(posts.settings, 5)
     assert posts.kept()[0] == 4  # its file also holds an unscored post
-    posts.score(14)
+    score(posts.settings, 14)
     assert posts.kept()[0] == 6  # as many as fit stay, for `rescore`
     assert posts.keeper.trouble is None
     assert (sender.stdout.read(), sender.wait()) == (f"Sent 1 post to {posts.topic}.\n", 0)
@@ -81,7 +71,7 @@ def test_a_backlog_is_kept_whole_and_senders_wait_until_it_is_scored(posts, spaw
 
 def test_an_old_post_waits_for_its_worker_and_then_leaves_the_disk(posts, eventually):
     posts.write(3)
-    posts.set({"segment.ms": "1"})
+    set_configs(posts.settings, {"segment.ms": "1"})
     for path in posts.folder.glob("*.log"):
         os.utime(path, (0, 0))
     assert posts.kept() == [0, 1, 2]
@@ -90,6 +80,6 @@ def test_an_old_post_waits_for_its_worker_and_then_leaves_the_disk(posts, eventu
     limits = [configs[posts.topic][f"retention.{unit}"]["value"] for unit in ("ms", "bytes")]
     assert limits == ["-1", "-1"]
 
-    posts.score(3)
+    score(posts.settings, 3)
     eventually(lambda: posts.kept() == [])
     eventually(lambda: sum(path.stat().st_size for path in posts.folder.glob("*.log")) < 1000)

@@ -6,9 +6,11 @@ import json
 from aiokafka import AIOKafkaProducer
 from aiokafka.partitioner import DefaultPartitioner
 from kafka import TopicPartition
-from kafka.admin import OffsetSpec
+from kafka.admin import ConfigResource, OffsetSpec
+from kafka.structs import OffsetAndMetadata
 
 from feedsift.schema import precedence
+from feedsift.times import now_ms
 from feedsift.transport.kafka import admin, consumer, find_cluster, producer
 
 SCAM = "URGENT: your bank account is suspended. Verify now at http://secure-bank-login.top/verify"
@@ -19,15 +21,37 @@ def post(number, text=CHAT, **fields):
     return json.dumps({"id": f"p{number}", "text": text, **fields}).encode()
 
 
-def send(settings, values, topic=None, **options):
-    """Spread over two partitions."""
+def send(settings, values, topic=None, partitions=2, **options):
     with producer(settings, linger_ms=20, batch_size=200_000, **options) as kafka:
         sent = [
-            kafka.send(topic or settings.topic("posts"), value, key=b"k", partition=index % 2)
+            kafka.send(
+                topic or settings.topic("posts"), value, key=b"k", partition=index % partitions
+            )
             for index, value in enumerate(values)
         ]
         kafka.flush()
         return [each.get() for each in sent]
+
+
+def send_old(settings, count):
+    """To the first partition, dated 100 hours ago."""
+    with producer(settings) as kafka:
+        for number in range(count):
+            long_ago = now_ms() - 100 * 3_600_000
+            kafka.send(
+                settings.topic("posts"), post(number), partition=0, timestamp_ms=long_ago
+            ).get()
+
+
+def score(settings, count):
+    """Commit as a worker would, in the first partition."""
+    with consumer(settings, group_id=settings.group("worker")) as kafka:
+        kafka.commit({TopicPartition(settings.topic("posts"), 0): OffsetAndMetadata(count, "", -1)})
+
+
+def set_configs(settings, configs, role="posts"):
+    with admin(settings) as kafka:
+        kafka.alter_configs([ConfigResource("topic", settings.topic(role), configs)])
 
 
 def send_compressed(settings, values, codec):

@@ -1,12 +1,9 @@
-from kafka.admin import ConfigResource
-
-from feedsift.transport.kafka import admin
+from feedsift.transport.topics import HOUR_MS, topic_configs
 
 
-def test_a_brokers_size_limit_holds_for_outputs_and_never_for_posts(settings):
-    topics = [settings.topic("posts"), settings.topic("verdicts")]
-    with admin(settings) as kafka:
-        wanted = [ConfigResource("topic", name) for name in topics]
-        found = kafka.describe_configs(wanted, config_filter="all")["topic"]
-    posts, verdicts = (int(found[name]["retention.bytes"]["value"]) for name in topics)
-    assert posts == -1 < verdicts
+def test_posts_have_a_disk_limit_of_their_own_and_no_time_limit(settings):
+    names = [settings.topic("posts"), settings.topic("verdicts"), "no-such-topic"]
+    posts, verdicts, missing = topic_configs(settings, names).values()
+    assert posts["retention.bytes"] == str(4 * 2**30) != verdicts["retention.bytes"]
+    assert int(posts["retention.ms"]) > 100 * 365 * 24 * HOUR_MS
+    assert (int(verdicts["retention.ms"]), missing) == (72 * HOUR_MS, {})

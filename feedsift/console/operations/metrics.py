@@ -44,6 +44,10 @@ def _lag(partitions: list[PartitionLag]) -> Iterator[Metric]:
     ):
         samples = {(each.topic, str(each.partition)): getattr(each, figure) for each in partitions}
         yield gauge(name, says, samples, ["topic", "partition"])
+    used = {(each.topic, str(each.partition)): each.retention_used for each in partitions}
+    known = {place: share for place, share in used.items() if share is not None}
+    says = "By the waiting posts. At 1, Kafka deletes them."
+    yield gauge("retention_used", says, known, ["topic", "partition"])
 
 
 def _parts(overview: Overview) -> Iterator[Metric]:

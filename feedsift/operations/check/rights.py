@@ -9,9 +9,19 @@ from feedsift.pipeline.outputs import OUTPUTS
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.kafka import admin, find_cluster
-from feedsift.transport.topics import ROLES, needs_posts
+from feedsift.transport.topics import (
+    COMPACTED,
+    ROLES,
+    CannotCreate,
+    create_topic,
+    inputs,
+    is_kept_until_scored,
+    needs_posts,
+    topic_configs,
+)
 
 _OFFSETS = "__consumer_offsets"
+_LIMITS = ("retention.ms", "retention.bytes")
 
 
 def check_kafka(settings: Settings, report: Report) -> set[str]:
@@ -31,7 +41,30 @@ def check_kafka(settings: Settings, report: Report) -> set[str]:
                 _check_own(settings, topics[name], role, report)
         if not _is_missing(topics[_OFFSETS]):  # or a question about a group would create it
             _check_group(kafka, settings.group("worker"), report)
-    return {name for name, each in topics.items() if _may(each, "READ") and not each["error_code"]}
+    readable = {name for name, one in topics.items() if _may(one, "READ") and not one["error_code"]}
+    if settings.kafka:
+        _check_retention(
+            settings, {name: topics[name] for name in topics if name in readable}, report
+        )
+    return readable
+
+
+def _check_retention(settings: Settings, topics: dict[str, Any], report: Report) -> None:
+    read, lasting = [entry.topic for entry in inputs(settings)], map(settings.topic, COMPACTED)
+    wanted = [name for name in (*read, *lasting) if name in topics]
+    for name, configs in topic_configs(settings, wanted).items():
+        limits = [f"{key}={configs[key]}" for key in _LIMITS if configs.get(key, "-1") != "-1"]
+        deletes = limits and "delete" in configs.get("cleanup.policy", "delete")
+        if name not in read:
+            if deletes:
+                text = f"records must last, and go at {limits[0]}; set cleanup.policy=compact"
+                report.add("warning", name, text)
+        elif not configs:
+            text = "no permission to DESCRIBE_CONFIGS, so nothing warns before posts expire unread"
+            report.add("warning", name, text)
+        elif is_kept_until_scored(configs) and not _may(topics[name], "DELETE"):
+            text = "no permission to DELETE, so scored posts stay until retention.bytes is reached"
+            report.add("warning", name, text)
 
 
 def _is_missing(topic: dict[str, Any]) -> bool:
@@ -84,14 +117,16 @@ def _check_creation(
 ) -> None:
     name, cause = settings.topic(role), "topics.create is off"
     if settings.topics.create:
-        wanted = {name: {"num_partitions": settings.topics.partitions}}
-        [answer] = kafka.create_topics(wanted, validate_only=True, raise_errors=False)["topics"]
-        if (fault := errors.for_code(answer["error_code"])) is errors.NoError:
-            report.add("ok", name, "no such topic yet; feedsift will create it")
+        try:
+            warning = create_topic(settings, kafka, role, trial=True)
+        except CannotCreate as error:
+            cause = error.cause
+        else:
+            text = "no such topic yet; feedsift will create it"
+            report.add(
+                "warning" if warning else "ok", name, f"{text}, but {warning}" if warning else text
+            )
             return
-        cause = f"it cannot be created: {answer.get('error_message') or fault.__name__}"
-        if issubclass(fault, errors.AuthorizationError):
-            cause = "no permission to CREATE it"
     stops_workers = role in OUTPUTS or (role == "posts" and needs_posts(settings))
     _add_fault(report, name, f"no such topic, and {cause}", stops_workers)
 
