@@ -1,14 +1,21 @@
-"""Kafka as users run it: three brokers, or one that needs TLS and SCRAM."""
+"""Kafka as users run it: three brokers, one that needs TLS and SCRAM, or a managed one."""
 
 import json
 import re
 import subprocess
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from types import SimpleNamespace
 
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
-from feedsift.stack.kafka import PrivateKafka
+from feedsift.stack.kafka import LOGGING, PrivateKafka
 from feedsift.stack.ports import LOOPBACK, free_port
+from feedsift.transport.kafka import admin
+from tests.certificates import certificates
+from tests.transport.identity import running_identity
+
+SECURITY = "org.apache.kafka.common.security"
 
 
 class Broker(PrivateKafka):
@@ -62,32 +69,82 @@ def three_brokers(folder):
         yield brokers
 
 
-@contextmanager
-def tls_broker(folder):
-    """Yields the broker, its TLS address and its certificate. Users sign in with SCRAM there."""
-    key, certificate, store = (folder / name for name in ("key.pem", "cert.pem", "store.pem"))
-    request = (
-        f"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:{LOOPBACK}"
-    )
-    command = ["openssl", *request.split(), "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
-    store.write_text(key.read_text() + certificate.read_text())
-    *ports, secure = free_ports(3)
-    listeners = zip(("BROKER", "CONTROLLER", "TLS"), (*ports, secure), strict=True)
-    login = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
-    properties = {
+def _with_tls(ports, store, mechanism, login):
+    """A third listener, where users sign in by this mechanism."""
+    listeners = zip(("BROKER", "CONTROLLER", "TLS"), ports, strict=True)
+    return {
         "listeners": ",".join(f"{name}://{LOOPBACK}:{port}" for name, port in listeners),
         "listener.security.protocol.map": (
             "BROKER:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT,TLS:SASL_SSL"
         ),
-        "listener.name.tls.sasl.enabled.mechanisms": "SCRAM-SHA-512",
-        "listener.name.tls.scram-sha-512.sasl.jaas.config": login,
+        "listener.name.tls.sasl.enabled.mechanisms": mechanism,
+        f"listener.name.tls.{mechanism.lower()}.sasl.jaas.config": f"{SECURITY}.{login} required;",
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": store,
     }
-    with Guard() as guard, Broker(folder / "broker", guard, ports, properties) as broker:
+
+
+@contextmanager
+def tls_broker(folder):
+    """Yields the broker, its TLS address and its authority. Users sign in with SCRAM there."""
+    pems, ports = certificates(folder), free_ports(3)
+    properties = _with_tls(ports, pems.server, "SCRAM-SHA-512", "scram.ScramLoginModule")
+    with Guard() as guard, Broker(folder / "broker", guard, ports[:2], properties) as broker:
         broker.start()
         try:
-            yield broker, f"{LOOPBACK}:{secure}", certificate
+            yield broker, f"{LOOPBACK}:{ports[2]}", pems.authority
         finally:
             broker.kill()
+
+
+class _ManagedBroker(Broker):
+    """Loads `Policy.java`, may read its file of signing keys, and logs what it denies."""
+
+    def _configure(self):
+        java, flag, jars, *_ = command = super()._configure()
+        source = Path(__file__).with_name("Policy.java")
+        compiler = [java, "-m", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none"]
+        libraries = ":".join(map(str, jars.parent.glob("*.jar")))
+        subprocess.run([*compiler, "-cp", libraries, "-d", self.folder, source], check=True)
+        with (self.folder / LOGGING.name).open("a") as file:
+            file.write("logger.acl.name = kafka.authorizer.logger\nlogger.acl.level = info\n")
+        keys = self._properties["sasl.oauthbearer.jwks.endpoint.url"]
+        allowed = f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={keys}"
+        self._java[1:3] = flag, f"{jars}:.", allowed
+        return [*self._java, *command[-2:]]
+
+
+@contextmanager
+def managed_broker(folder):
+    """On its TLS address, users sign in with the tokens of `.identity`."""
+    pems, ports, keys = certificates(folder), free_ports(3), folder / "keys.json"
+    properties = _with_tls(ports, pems.server, "OAUTHBEARER", "oauthbearer.OAuthBearerLoginModule")
+    properties |= {
+        "listener.name.tls.oauthbearer.sasl.server.callback.handler.class": (
+            f"{SECURITY}.oauthbearer.OAuthBearerValidatorCallbackHandler"
+        ),
+        "listener.name.tls.oauthbearer.connections.max.reauth.ms": 5000,
+        "sasl.oauthbearer.jwks.endpoint.url": keys.as_uri(),
+        "sasl.oauthbearer.expected.audience": "kafka",
+        "sasl.oauthbearer.expected.issuer": "tests",
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:feedsift",
+        "auto.create.topics.enable": "true",
+        "create.topic.policy.class.name": "Policy",
+    }
+    with ExitStack() as held:
+        identity = held.enter_context(running_identity(pems))
+        keys.write_text(identity.keys())
+        guard = held.enter_context(Guard())
+        broker = held.enter_context(_ManagedBroker(folder / "broker", guard, ports[:2], properties))
+        held.callback(broker.kill)
+        broker.start()
+        log = broker.settings.home / "logs" / "kafka.log"
+        yield SimpleNamespace(
+            broker=broker,
+            admin=held.enter_context(admin(broker.settings)),
+            address=f"{LOOPBACK}:{ports[2]}",
+            authority=pems.authority,
+            identity=identity,
+            denials=lambda: re.findall("Principal = .* is Denied .*", log.read_text()),
+        )
