@@ -261,6 +261,7 @@ def test_each_part_does_its_work_with_the_rights_that_the_docs_list(
             ),
             interval=1,
         )
+        api.put("/lists/bad?action=flag", json=["listed.example"]).raise_for_status()
         ask("/labels/undo", ["a"])
         assert "hidden" not in ask("/erasures", {"ids": ["b"]})
         for path in ("/status", "/models", "/dead"):

@@ -12,6 +12,7 @@ from benchmarks.nudged import nudged
 from feedsift.errors import Unavailable
 from feedsift.health.presence import roster
 from feedsift.operations.check import check
+from feedsift.registry.lists import Lists
 from feedsift.registry.publishing import Registry, read_pointer
 from feedsift.registry.watch_feed import WatchReader
 from feedsift.settings import Settings
@@ -45,6 +46,7 @@ def setup(servers, tmp_path_factory, eventually):
         with running_up(folder / "home", folder / "up.log", **named) as system:
             with Registry(system.settings) as registry:
                 registry.publish(nudged(1))
+                Lists(registry).replace("bad", ["domain:listed.example"], "flag")
             traffic = Traffic(system)
             with traffic.watching():
                 yield SimpleNamespace(
@@ -60,7 +62,7 @@ def is_whole(traffic):
         state = registry.state()
         files = {name for entry in state.versions for name in entry.files.values()}
         assert not registry.redis.lacking(files | state.pointer.checksums)
-        assert all(map(registry.redis.get, state.pointer.checksums))
+        assert all(map(registry.redis.get, [state.lists["bad"].file, *state.pointer.checksums]))
         assert read_pointer(settings) == state.pointer
         assert [one.model for one in roster(settings) if one.part == "worker"] == [state.live] * 2
         with closing(WatchReader(settings)) as reader:

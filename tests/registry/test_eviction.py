@@ -3,6 +3,7 @@ from redis.client import Pipeline
 
 from benchmarks.nudged import nudged
 from feedsift.errors import Unavailable
+from feedsift.registry.lists import Lists
 from feedsift.registry.publishing import Registry
 from feedsift.registry.stores import CHUNK_BYTES
 from feedsift.registry.versions import checksum
@@ -26,8 +27,9 @@ def test_a_file_that_is_evicted_while_it_is_sent_replaces_no_good_copy(settings,
         assert registry.redis.get(checksum(content)) == content
 
 
-def test_evicted_files_of_earlier_versions_are_sent_again(settings):
+def test_evicted_files_of_lists_and_earlier_versions_are_sent_again(settings):
     with Registry(settings) as registry, connect_redis(settings) as redis:
+        Lists(registry).replace("bad", ["domain:listed.example"], "flag")
         state, names = registry.publish(nudged(1)), registry.redis.names()
         redis.delete(*redis.keys(settings.key("models", "file", "*")))
         registry.back_up(state)
