@@ -18,7 +18,7 @@ from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.disk_space import disk_shortage, explained, is_turned_away
 from feedsift.transport.publisher import Column, Publisher
-from feedsift.transport.topics import ensure_topics
+from feedsift.transport.topics import batch_limit, ensure_topics
 
 IN_FLIGHT = 6  # batches that Kafka has not acknowledged yet
 PATIENCE_S = 60  # for workers to make room
@@ -57,10 +57,13 @@ class _Sender:
 
     def send(self, loads: Iterator[Load]) -> int:
         deliveries: deque[Future[None]] = deque()
+        limit = batch_limit(self._settings, ("posts",))
         # The publisher gets a thread of its own, since reading may block for as long as it likes.
         with (
             start_blocking_portal() as portal,
-            portal.wrap_async_context_manager(Publisher(self._settings)) as publisher,
+            portal.wrap_async_context_manager(
+                Publisher(self._settings, batch_bytes=limit)
+            ) as publisher,
         ):
             for role, keys, values in chain(list(self._unsure), self._noted(loads)):
                 deliveries.append(portal.start_task_soon(publisher.publish, role, keys, values))
