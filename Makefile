@@ -24,7 +24,7 @@ demo: .venv/has-feedsift
 	@exec $(BIN)/feedsift demo
 
 test: .venv/has-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 faults: .venv/has-dev
 	$(BIN)/python -m pytest tests/faults tests/test_compose.py -m ''
