@@ -16,6 +16,7 @@ ARCHITECTURES = {
     "capsule": "feedsift.models.deep.networks.capsule:capsule",
     "conv-bilstm": "feedsift.models.deep.networks.conv_bilstm:conv_bilstm",
     "transformer": "feedsift.models.deep.transformer.architecture:transformer",
+    "adapter": "feedsift.models.deep.adapter.architecture:adapter",
 }
 
 

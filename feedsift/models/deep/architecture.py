@@ -57,7 +57,7 @@ class DeepArchitecture(ABC, Generic[AnyOptions]):
     def train(self, posts: Sequence[LabelledPost], training: Training) -> DeepModel:
         device = choose_device(training.device)
         options = self._options(training)
-        detectors, fitted, held_out = split_examples(posts, training)
+        detectors, fitted, held_out = split_examples(posts, training, options.padded)
         if training.start is None and not any(fitted.contexts):  # it would only mislead this model
             options = msgspec.structs.replace(options, context=False)
         torch.manual_seed(training.seed)

@@ -16,7 +16,6 @@ from feedsift.models.self_training import is_guessed
 from feedsift.schema import LabelledPost, Post
 
 _MOST_HELD_OUT = 2000
-_DILUTED = 0.08  # of the posts
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Examples:
 
 
 def split_examples(
-    posts: Sequence[LabelledPost], training: Training
+    posts: Sequence[LabelledPost], training: Training, padded: float
 ) -> tuple[tuple[str, ...], Examples, Examples | None]:
     """The detectors, the examples to fit, and those held out if there are enough for that."""
     posts = [post for post in posts if post["labels"]]
@@ -59,7 +58,7 @@ def split_examples(
     held = _held_out(examples, training.seed) & ~np.array([is_guessed(post) for post in posts])
     validation = examples.take(np.flatnonzero(held)) if held.any() else None
     fitted = _with_anchors(examples.take(np.flatnonzero(~held)), training)
-    return detectors, fitted + _diluted(fitted, detectors, training.seed), validation
+    return detectors, fitted + _diluted(fitted, detectors, padded, training.seed), validation
 
 
 def _held_out(examples: Examples, seed: int) -> NDArray[np.bool_]:
@@ -91,13 +90,13 @@ def _with_anchors(examples: Examples, training: Training) -> Examples:
     return anchored
 
 
-def _diluted(examples: Examples, detectors: Sequence[str], seed: int) -> Examples:
+def _diluted(examples: Examples, detectors: Sequence[str], share: float, seed: int) -> Examples:
     """Copies of some posts between harmless ones, which is how a window sees a padded scam."""
     random = np.random.default_rng(seed)
     labels = np.where([name in CONTEXTUAL for name in detectors], np.nan, examples.labels)
     labelled = ~np.isnan(labels).all(axis=1)
     harmless = np.flatnonzero(labelled & ~(labels >= 0.5).any(axis=1))
-    rows = np.flatnonzero(labelled & (random.random(len(labels)) < _DILUTED) & bool(len(harmless)))
+    rows = np.flatnonzero(labelled & (random.random(len(labels)) < share) & bool(len(harmless)))
     texts = []
     for row in rows:
         members = random.permutation([row, *random.choice(harmless, random.integers(1, 4))])

@@ -153,7 +153,8 @@ class _Best:
         return _loss(torch.from_numpy(logits), labels).item()
 
     def restore(self) -> None:
-        self._network.load_state_dict(self._weights, strict=False)
+        for name, weight in self._weights.items():
+            self._network.get_parameter(name).data.copy_(weight)
 
 
 def _batches(pieces: Pieces, size: int, random: np.random.Generator) -> Iterator[Indices]:

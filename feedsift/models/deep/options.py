@@ -7,7 +7,7 @@ import msgspec
 from feedsift.models.options import Rate, Size
 
 # These shape the training and not the network, so they may change when training goes on.
-OF_THE_TRAINING = frozenset({"learning_rate", "batch_size", "patience", "frozen_layers"})
+OF_THE_TRAINING = frozenset({"learning_rate", "batch_size", "patience", "padded", "frozen_layers"})
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True):
@@ -19,6 +19,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     learning_rate: Rate = 2e-3
     batch_size: Size = 64
     patience: Size = 2
+    padded: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.08  # of the posts, also seen in filler
 
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)
