@@ -16,6 +16,8 @@ class AdaptedEncoder(Encoder):
         super().__init__(encoder, outputs, frozen_layers=0)
         targets = _linear_layers(encoder, skipped_layers)
         config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=targets)
+        # With posts this short, a CPU trains half again as fast as with fused attention.
+        encoder.set_attn_implementation("eager")
         self.encoder = get_peft_model(encoder, config)
 
     def state_dict(self, *args: Any, **kwargs: Any) -> Any:
