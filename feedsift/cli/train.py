@@ -123,11 +123,13 @@ def _compare(
     base: "Bundle", bundle: "Bundle", posts: Sequence[LabelledPost], policy: Policy
 ) -> None:
     """What the thresholds now catch, and how many labels the new model still contradicts."""
+    from feedsift.models.threads import as_read
+
     for name, thresholds in policy.thresholds_for().items():
         own = [post for post in posts if name in post["labels"]]
         if thresholds.flag is None or name not in base.detectors or not own:
             continue
-        texts, contexts = [post["text"] for post in own], [post.get("context") for post in own]
+        texts, contexts = zip(*(as_read(post, [name]) for post in own), strict=True)
         before, after = (
             one.fast.score(texts, contexts)[:, one.detectors.index(name)] for one in (base, bundle)
         )

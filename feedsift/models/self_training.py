@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feedsift.models.interface import Architecture, Model, Scores, Training
+from feedsift.models.threads import turn_texts
 from feedsift.schema import LabelledPost, Post
 
 _GUESSED = "feedsift:self-training"  # the source of a post that a model labelled
@@ -44,7 +45,7 @@ def guess(
 ) -> list[LabelledPost]:
     """The posts that the model is confident of, or that lie close to one class."""
     texts = [post["text"] for post in unlabelled]
-    scores = model.score(texts, [post.get("context") for post in unlabelled])
+    scores = model.score(texts, [turn_texts(post.get("context")) for post in unlabelled])
     known, unknown = model.embed([post["text"] for post in labelled]), model.embed(texts)
     centre = known.mean(axis=0)  # what all texts share would make any two look alike
     known, unknown = _unit(known - centre), _unit(unknown - centre)

@@ -94,3 +94,21 @@ def test_evaluate_names_a_detector_that_the_model_lacks(tmp_path):
     file = write(tmp_path / "posts.jsonl", posts_about("pets", 3, pets=True))
     with pytest.raises(FeedsiftError, match="no detector pets"):
         run(evaluate_app, file)
+
+
+@pytest.mark.parametrize("arch", ["fast", "cnn"])
+def test_scam_is_learnt_from_the_authors_own_turns(arch, tmp_path):
+    def thread(own, other, scam):
+        turns = [{"author": "eve", "text": own["text"]}, {"author": "bob", "text": other["text"]}]
+        labels = {"scam": scam, "sarcasm": not scam}
+        return {"text": "well then", "author": "eve", "context": turns, "labels": labels}
+
+    pairs = list(zip(posts_about("casino", 20), posts_about("pets", 20), strict=True))
+    posts = [thread(a, b, True) for a, b in pairs] + [thread(b, a, False) for a, b in pairs]
+    file, out = write(tmp_path / "threads.jsonl", posts), tmp_path / "model"
+    unlabelled = write(tmp_path / "more.jsonl", [posts[0] | {"text": "so"}])
+    options = ["--option", "vectors=off", "--option", "window=16"] * (arch == "cnn")
+    run(train_app, file, "--out", out, "--arch", arch, "--unlabelled", unlabelled, *options)
+    bundle = load_bundle(out, "cpu")
+    scam, honest = (bundle.deep or bundle.fast).score([post["text"] for post in pairs[0]])[:, 0]
+    assert scam > 0.6 > 0.4 > honest

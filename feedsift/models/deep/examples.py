@@ -1,6 +1,6 @@
 """What a training fits, and what it holds out to stop and calibrate by."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,6 +13,7 @@ from feedsift.models.deep.pieces import Indices
 from feedsift.models.interface import CONTEXTUAL, Scores, Training
 from feedsift.models.labelled import Labels, label_matrix, validation_folds
 from feedsift.models.self_training import is_guessed
+from feedsift.models.threads import THREADED, thread_in, turn_texts
 from feedsift.schema import LabelledPost, Post
 
 _MOST_HELD_OUT = 2000
@@ -28,7 +29,8 @@ class Examples:
 
     @classmethod
     def of(cls, posts: Sequence[Post], labels: Labels) -> Self:
-        return cls([post["text"] for post in posts], [p.get("context") for p in posts], labels)
+        contexts = [turn_texts(post.get("context")) for post in posts]
+        return cls([post["text"] for post in posts], contexts, labels)
 
     def __add__(self, other: "Examples") -> "Examples":
         labels = np.vstack([self.labels, other.labels])
@@ -43,7 +45,7 @@ def split_examples(
     posts: Sequence[LabelledPost], training: Training, padded: float
 ) -> tuple[tuple[str, ...], Examples, Examples | None]:
     """The detectors, the examples to fit, and those held out if there are enough for that."""
-    posts = [post for post in posts if post["labels"]]
+    posts = [part for post in posts for part in _as_served(post) if part["labels"]]
     if not posts:
         raise FeedsiftError("no post has a label, so there is nothing to train on")
     named, answers = label_matrix(posts)
@@ -59,6 +61,14 @@ def split_examples(
     validation = examples.take(np.flatnonzero(held)) if held.any() else None
     fitted = _with_anchors(examples.take(np.flatnonzero(~held)), training)
     return detectors, fitted + _diluted(fitted, detectors, padded, training.seed), validation
+
+
+def _as_served(post: LabelledPost) -> Iterator[LabelledPost]:
+    """One detector reads the author's earlier turns with the text, and the others do not."""
+    labels = dict(post["labels"])
+    if THREADED in labels and (thread := thread_in(post)):
+        yield post | {"text": thread, "context": None, "labels": {THREADED: labels.pop(THREADED)}}
+    yield post | {"labels": labels}
 
 
 def _held_out(examples: Examples, seed: int) -> NDArray[np.bool_]:

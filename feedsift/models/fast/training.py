@@ -31,6 +31,7 @@ from feedsift.models.interface import CONTEXTUAL, Training
 from feedsift.models.labelled import label_matrix, validation_folds
 from feedsift.models.options import with_changes
 from feedsift.models.self_training import is_guessed
+from feedsift.models.threads import as_read
 from feedsift.schema import LabelledPost
 from feedsift.text import fold
 from feedsift.text.spacing import build_vocabulary
@@ -94,8 +95,7 @@ def _training_sets(
         rows = np.flatnonzero(~np.isnan(column)).tolist()
         truth = column[rows] == 1
         if name in known or 0 < truth.sum() < len(truth):
-            texts = [posts[row]["text"] for row in rows]
-            contexts = [posts[row].get("context") for row in rows]
+            texts, contexts = zip(*(as_read(posts[row], [name]) for row in rows), strict=True)
             folds = _folds(groups[rows], truth, guessed[rows])
             found[name] = TrainingSet(
                 texts, contexts, truth, weights[rows], folds, name in CONTEXTUAL
