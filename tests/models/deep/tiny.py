@@ -64,6 +64,8 @@ def options_for(name):
     quick = {"window": "16", "batch_size": "32", "learning_rate": "5e-3"}
     if name == "transformer":
         return quick | {"encoder": encoder_folder().name}
+    if name == "adapter":
+        return quick | {"encoder": encoder_folder().name, "learning_rate": "2e-3"}
     if name == "attention" and not installed_folder():
         quick["expansion"] = "off"  # WordNet would be a large download
     return quick | {"dimensions": "16"}

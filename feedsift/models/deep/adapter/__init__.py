@@ -5,4 +5,4 @@ from importlib.util import find_spec
 from feedsift.errors import FeedsiftError
 
 if not all(map(find_spec, ("transformers", "peft"))):
-    raise FeedsiftError("this model needs an extra: pip install 'feedsift[transformers]'")
+    raise FeedsiftError("this model needs an extra: pip install 'feedsift[deep]'")

@@ -30,7 +30,9 @@ class AdaptedEncoder(Encoder):
         if state_dict.keys() != self.state_dict().keys():
             raise ValueError("its weights are not those of this encoder's adapter")
         adapter = dict(state_dict)
-        self.head.load_state_dict({name: adapter.pop(f"head.{name}") for name in ("weight", "bias")})
+        self.head.load_state_dict(
+            {name: adapter.pop(f"head.{name}") for name in ("weight", "bias")}
+        )
         set_peft_model_state_dict(self.encoder, adapter)
 
     def for_serving(self, device: torch.device) -> None:

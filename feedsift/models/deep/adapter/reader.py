@@ -4,8 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import msgspec
+
 from feedsift.models.deep.pieces import Frame, Reader, Tokens
 from feedsift.models.interface import Files
+
+CHECKSUMS = "checksums.json"
 
 _AROUND_A_HOST = re.compile(r"https?://(?:www\.)?|(\.[a-z]{2,24}/)[!-~]+", re.IGNORECASE | re.ASCII)
 
@@ -18,6 +22,7 @@ def with_short_links(text: str) -> str:
 @dataclass(frozen=True)
 class ShortLinkReader:
     subwords: Reader
+    checksums: dict[str, str]  # of the encoder's files
 
     @property
     def frame(self) -> Frame:
@@ -27,5 +32,5 @@ class ShortLinkReader:
         return self.subwords.read([with_short_links(text) for text in texts])
 
     def files(self) -> Files:
-        """None: the tokenizer comes with the encoder."""
-        return {}
+        """The tokenizer comes with the encoder, so only what identifies them is kept."""
+        return {CHECKSUMS: msgspec.json.format(msgspec.json.encode(self.checksums))}

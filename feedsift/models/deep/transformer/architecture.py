@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from transformers import AutoModel, AutoTokenizer, PreTrainedConfig
 from transformers.utils import logging
 
@@ -31,18 +32,14 @@ class Transformer(DeepArchitecture[TransformerOptions]):
     def create(
         self, texts: Sequence[str], options: TransformerOptions, outputs: int, seed: int
     ) -> Draft:
-        tokenizer, encoder = _fetch(options.encoder)
+        encoder, tokenizer = load_encoder(options.encoder), _load_tokenizer(options.encoder)
         reader = subword_reader(
             {
                 TOKENIZER: tokenizer.backend_tokenizer.to_str().encode(),
                 ENCODER: encoder.config.to_json_string().encode(),
             }
         )
-        longest = options.window + options.context * options.context_length + 6  # with its marks
-        if longest > (room := getattr(encoder.config, "max_position_embeddings", longest)):
-            raise FeedsiftError(
-                f"{options.encoder} reads at most {room} tokens; lower window or context_length"
-            )
+        check_room(options.encoder, encoder, options)
         return Draft(reader, Encoder(encoder, outputs, options.frozen_layers))
 
     def rebuild(self, files: Files, options: TransformerOptions, outputs: int) -> Draft:
@@ -63,37 +60,52 @@ class _Uninitialised(torch.overrides.TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-def _fetch(name: str) -> tuple[Any, Any]:
+def check_room(name: str, encoder: Any, options: Options) -> None:
+    longest = options.window + options.context * options.context_length + 6  # with its marks
+    if longest > (room := getattr(encoder.config, "max_position_embeddings", longest)):
+        raise FeedsiftError(f"{name} reads at most {room} tokens; lower window or context_length")
+
+
+def load_encoder(name: str) -> Any:
     """Only safetensors and transformers' own classes: nothing from the hub is ever run."""
-    source = str(Path(name).expanduser())
-    try:
-        with _quietly():
-            config = plain_config(PreTrainedConfig.get_config_dict(source)[0])
-            encoder = AutoModel.from_pretrained(
-                source,
-                config=config,
-                trust_remote_code=False,
-                use_safetensors=True,
-                dtype=torch.float32,
-            )
-            tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise FeedsiftError(f'cannot load the encoder "{name}": {cause}') from error
-    if encoder.config.is_encoder_decoder or not tokenizer.is_fast:
+    with _loading(name) as source:
+        config = plain_config(PreTrainedConfig.get_config_dict(source)[0])
+        encoder = AutoModel.from_pretrained(
+            source,
+            config=config,
+            trust_remote_code=False,
+            use_safetensors=True,
+            dtype=torch.float32,
+        )
+    if encoder.config.is_encoder_decoder:
         raise FeedsiftError(f'"{name}" is not an encoder with a tokenizer.json')
-    return tokenizer, encoder
+    return encoder
+
+
+def _load_tokenizer(name: str) -> Any:
+    with _loading(name) as source:
+        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+    if not tokenizer.is_fast:
+        raise FeedsiftError(f'"{name}" is not an encoder with a tokenizer.json')
+    return tokenizer
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
-    """Else transformers warns about the pretraining heads, which are left out on purpose."""
-    before = logging.get_verbosity()
+def _loading(name: str) -> Iterator[str]:
+    """Quietly: transformers warns about the pretraining heads, which are left out on purpose."""
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
+    if Path(name).is_dir():  # nothing is fetched, and a bar would break up a worker's log
+        logging.disable_progress_bar()
     try:
-        yield
+        yield str(Path(name).expanduser())
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
+        raise FeedsiftError(f'cannot load the encoder "{name}": {cause}') from error
     finally:
-        logging.set_verbosity(before)
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
 
 
 transformer = Transformer("transformer", TransformerOptions())
