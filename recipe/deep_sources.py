@@ -26,6 +26,8 @@ _NO_REAL_POSTS = re.compile(
     re.IGNORECASE,
 )
 
+_THREADS = f"{SUPPLEMENT.name}/conversations/"  # too long for the first pass
+
 _FOLDS = 8  # one waits for the second pass, so that the blend can be chosen on it
 # Of n real posts with one source and answer, so many times the root of n are drawn.
 _SCAMS, _HONEST = 36, 22
@@ -45,7 +47,7 @@ def split(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
         own = list(same)
         folds = validation_folds([row.post["text"] for row in own], _FOLDS)
         for row, fold in zip(own, folds, strict=True):
-            is_late = _in_late_language(row) or (fold == 0 and not is_written(row))
+            is_late = _is_late(row) or (fold == 0 and not is_written(row))
             (late if is_late else early).append(row)
     return early, late
 
@@ -54,14 +56,14 @@ def _group(row: Row) -> str:
     return ORDINARY if row.source.startswith(ORDINARY) else row.source
 
 
-def _in_late_language(row: Row) -> bool:
+def _is_late(row: Row) -> bool:
     text = row.post["text"]
-    if row.source in LATE_SETS or _NO_POSTS.search(text):
+    if row.source in LATE_SETS or row.source.startswith(_THREADS) or _NO_POSTS.search(text):
         return True
     return not is_written(row) and bool(_NO_REAL_POSTS.search(text))
 
 
-def sample(rows: list[Row], seed: int) -> Iterator[Row]:
+def sample(rows: list[Row], seed: int, scale: float = 1.0) -> Iterator[Row]:
     """Large sources give a smaller share, so that no language or answer drowns out the rest."""
     groups = defaultdict(list)
     for row in [*rows, *varied_rows(rows)]:
@@ -72,4 +74,4 @@ def sample(rows: list[Row], seed: int) -> Iterator[Row]:
             count = _WRITTEN * len(own)
         else:
             count = (_SCAMS if is_scam else _HONEST) * len(own) ** 0.5
-        yield from draw.sample(own, min(round(count), len(own)))
+        yield from draw.sample(own, min(round(scale * count), len(own)))
