@@ -7,7 +7,9 @@ SUITABLE := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
 PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; do \
 	$$name -c '$(SUITABLE)' 2>/dev/null && echo $$name && break; done)
 
-.PHONY: help install demo test faults lint bench starter need-data .env
+HAS_GPU := $(shell nvidia-smi -L 2>/dev/null | grep -m1 -o '^GPU')
+
+.PHONY: help install demo test faults lint bench starter starter-deep need-data .env
 
 help:
 	@echo "make demo               watch scams being flagged out of a sample feed"
@@ -16,12 +18,12 @@ help:
 	@echo "make faults             break things under traffic, for about twenty minutes"
 	@echo "make lint               check style, types and the direction of imports"
 	@echo "make bench DATA=DIR     compare the stream's speed with other stacks'"
-	@echo "make starter DATA=DIR   rebuild the starter model"
+	@echo "make starter DATA=DIR   rebuild the starter model (starter-deep: its adapter)"
 
 install: .venv/has-feedsift
 
-demo: .venv/has-feedsift
-	@exec $(BIN)/feedsift demo
+demo: .venv/has-$(if $(HAS_GPU),deep,feedsift)
+	@$(if $(HAS_GPU),FEEDSIFT_MODEL=$${FEEDSIFT_MODEL:-starter-deep}) exec $(BIN)/feedsift demo
 
 test: .venv/has-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
@@ -40,6 +42,9 @@ bench: need-data .venv/has-peers
 
 starter: need-data .venv/has-feedsift
 	$(BIN)/python -m recipe.build "$(DATA)"
+
+starter-deep: need-data .venv/has-deep
+	$(BIN)/python -m recipe.build_deep "$(DATA)"
 
 # Adds the passwords that the file lacks, and changes none.
 .env:
@@ -67,8 +72,12 @@ need-data:
 	$(INSTALL) --editable .
 	@touch $@
 
+.venv/has-deep: .venv/has-feedsift
+	$(INSTALL) --editable ".[deep]"
+	@touch $@
+
 .venv/has-dev: .venv/has-feedsift
-	$(INSTALL) --editable ".[transformers,english]" --group dev
+	$(INSTALL) --editable ".[deep,english]" --group dev
 	@touch $@
 
 .venv/has-peers: .venv/has-feedsift

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 
 def check_replaceable(out: Path) -> None:
-    from feedsift.models.bundle import MANIFEST, STARTER
+    from feedsift.models.bundle import DEEP_STARTER, MANIFEST, STARTER
 
-    if out.resolve() == STARTER.resolve():
+    if out.resolve() in (STARTER.resolve(), DEEP_STARTER.resolve()):
         raise FeedsiftError(f"{out}: that is the built-in model; name another folder")
     if out.exists() and not out.is_dir():
         raise FeedsiftError(f"{out}: that is a file; name a folder")

@@ -17,6 +17,7 @@ from feedsift.settings import Device
 FORMAT = 1
 MANIFEST = "bundle.json"
 STARTER = Path(__file__).parent / "starter"
+DEEP_STARTER = Path(__file__).parent / "starter-deep"  # only the adapter; it joins the starter
 
 _Name = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*\Z")]  # never a path out of the folder
 
@@ -107,7 +108,12 @@ class Bundle:
 
 
 def load_bundle(model: str | Path = "starter", device: Device = "auto") -> Bundle:
-    """Load a saved bundle from its folder, or the built-in `starter`."""
+    """Load a saved bundle from its folder, or the built-in `starter` or `starter-deep`."""
+    if model == DEEP_STARTER.name:
+        starter = load_bundle()
+        adapter = {path.name: path.read_bytes() for path in DEEP_STARTER.iterdir()}
+        deep = architecture("adapter").load(adapter, device)
+        return Bundle.of(starter.fast, deep, like=starter)
     folder = STARTER if model == "starter" else Path(model).expanduser()
     try:
         files = {MANIFEST: (folder / MANIFEST).read_bytes()}
@@ -118,7 +124,7 @@ def load_bundle(model: str | Path = "starter", device: Device = "auto") -> Bundl
     except OSError as error:
         raise FeedsiftError(
             f"{model}: not a model ({error.filename}: {error.strerror}); "
-            "name a folder that `feedsift train` wrote, or `starter`"
+            "name a folder that `feedsift train` wrote, `starter` or `starter-deep`"
         ) from error
     except FeedsiftError as error:
         raise FeedsiftError(f"{model}: {error}") from error

@@ -1,4 +1,4 @@
-"""A model by its name: a folder, `starter`, `live`, or a version that the registry keeps."""
+"""A model by its name: a folder, a built-in one, `live`, or a version that the registry keeps."""
 
 import re
 from pathlib import Path
