@@ -18,6 +18,7 @@ ARCHITECTURES = {
     "transformer": "feedsift.models.deep.transformer.architecture:transformer",
     "adapter": "feedsift.models.deep.adapter.architecture:adapter",
 }
+PRETRAINED = frozenset({"transformer", "adapter"})  # they know more text than their training's
 
 
 def architecture(name: str) -> Architecture:

@@ -1,19 +1,22 @@
 """The deep model's second opinion on what the fast model scored."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from feedsift.models.architectures import PRETRAINED
 from feedsift.models.bundle import Bundle
 from feedsift.models.interface import CONTEXTUAL, Contexts, Model, Scores
+from feedsift.models.opinions import opinion_keys, recall, remember
 from feedsift.models.unmasking import unmasked
 
 Rows = NDArray[np.intp]
 
 DEEP_SHARE = 0.5  # of the blended log-odds
+UNFAMILIAR_SHARE = 0.8  # the rest keeps what links and numbers say in any language
 
 _POST_OVERHEAD = 16  # what a post costs beside its text, in bytes of text
 _LONGEST_CONTEXT = 400  # bytes; a deep model reads only the latest turns
@@ -50,44 +53,77 @@ def second_opinion(
 ) -> tuple[Scores, Rows]:
     """All scores, and the rows that the deep model had time for.
 
-    `rows` come most unsure first. One that does not fit the budget keeps its fast score, and
+    `rows` come most urgent first. One that does not fit the budget keeps its fast score, and
     shorter ones after it are still tried. With no budget, every row is rescored.
     """
     deep, wanted = bundle.deep, np.asarray(rows, np.intp)
     if deep is None or not len(wanted) or not set(deep.detectors) & set(bundle.detectors):
         return fast_scores, wanted[:0]
+    shared = [name for name in deep.detectors if name in bundle.detectors]
+    columns = np.array([bundle.detectors.index(name) for name in shared])
+    turns = contexts if CONTEXTUAL.intersection(deep.detectors) else None
     if budget_s is None:
-        done, opinions = wanted, _ask(deep, texts, contexts, wanted)
+        done, opinions = wanted, _ask(deep, texts, turns, wanted)
     else:
-        done, opinions = _within_budget(deep, texts, contexts, wanted, budget_s)
+        levels = _log_odds(fast_scores[wanted[:, None], columns])
+        done, opinions = _each_campaign_once(deep, texts, turns, wanted, levels, budget_s)
     if not len(done):
         return fast_scores, done
 
-    shared = [name for name in deep.detectors if name in bundle.detectors]
-    cells = done[:, None], np.array([bundle.detectors.index(name) for name in shared])
+    cells, asked = (done[:, None], columns), _select(texts, contexts, done)
     fast = _log_odds(fast_scores[cells])
     before = fast.copy()
     if bundle.uncorrected is not None:
-        earlier = _log_odds(bundle.uncorrected.score(*_select(texts, contexts, done)))
+        earlier = _log_odds(bundle.uncorrected.score(*asked))
         for name, column in zip(bundle.uncorrected.detectors, earlier.T, strict=True):
             if name in shared:
                 before[:, shared.index(name)] = column
     opinion = _log_odds(opinions[:, [deep.detectors.index(name) for name in shared]])
     # That is the blend of the two models as they were trained, plus the whole correction.
-    blended = fast + DEEP_SHARE * (opinion - before)
+    share = np.where(left_to_deep(bundle, asked[0]), UNFAMILIAR_SHARE, DEEP_SHARE)
+    blended = fast + share[:, None] * (opinion - before)
     scores = fast_scores.copy()
     scores[cells] = 1 / (1 + np.exp(-blended))
     return scores, done
 
 
-def _within_budget(
-    deep: Model, texts: Sequence[str], contexts: Contexts, rows: Rows, budget_s: float
+def left_to_deep(bundle: Bundle, texts: Sequence[str]) -> NDArray[np.bool_]:
+    """Posts in text that the fast model hardly knows, if the deep one may know it."""
+    if bundle.deep is None or bundle.deep.architecture not in PRETRAINED:
+        return np.zeros(len(texts), np.bool_)
+    return (bundle.uncorrected or bundle.fast).unfamiliar(texts)
+
+
+def _each_campaign_once(
+    deep: Model,
+    texts: Sequence[str],
+    turns: Contexts,
+    rows: Rows,
+    fast_log_odds: NDArray[np.float64],
+    budget_s: float,
 ) -> tuple[Rows, Scores]:
-    """Spend the budget in a few steps, so that a wrong guess of the pace is soon put right."""
     deadline = time.perf_counter() + budget_s
+    keys = opinion_keys(*_select(texts, turns, rows), fast_log_odds)
+    key_of, known = dict(zip(rows.tolist(), keys, strict=True)), recall(deep, keys)
+    firsts: dict[Hashable, int] = {}
+    for row, key in key_of.items():
+        if key not in known:
+            firsts.setdefault(key, row)
+    read, opinions = _until(deadline, deep, texts, turns, list(firsts.values()))
+    fresh = {key_of[row]: opinion for row, opinion in zip(read, opinions, strict=True)}
+    remember(deep, fresh)
+    known |= fresh
+    done = [row for row, key in key_of.items() if key in known]
+    return np.array(done, np.intp), np.array([known[key_of[row]] for row in done])
+
+
+def _until(
+    deadline: float, deep: Model, texts: Sequence[str], turns: Contexts, rows: list[int]
+) -> tuple[list[int], Scores]:
+    """Spend the time in a few steps, so that a wrong guess of the pace is soon put right."""
+    budget_s = deadline - time.perf_counter()
     pace = _paces.setdefault(deep, _Pace())
-    turns = contexts if CONTEXTUAL.intersection(deep.detectors) else None
-    waiting = {row: _size(texts[row], turns[row] if turns else None) for row in rows.tolist()}
+    waiting = {row: _size(texts[row], turns[row] if turns else None) for row in rows}
     done: list[int] = []
     opinions = [np.empty((0, len(deep.detectors)), np.float32)]
     while waiting:
@@ -99,9 +135,9 @@ def _within_budget(
         opinions.append(_ask(deep, texts, turns, np.array(step)))
         pace.learn(sum(map(waiting.pop, step)), time.perf_counter() - started)
         done += step
-    if not done and budget_s > 0:
+    if waiting and not done and budget_s > 0:
         pace.forget()
-    return np.array(done, np.intp), np.vstack(opinions)
+    return done, np.vstack(opinions)
 
 
 def _next_step(waiting: dict[int, int], left: float, enough: float) -> list[int]:

@@ -1,4 +1,4 @@
-"""Which posts the deep model is asked about."""
+"""Which posts the deep model is asked about first, and for how long."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feedsift.models.bundle import Bundle
-from feedsift.models.cascade import second_opinion
+from feedsift.models.cascade import Rows, left_to_deep, second_opinion
 from feedsift.models.interface import Contexts, Scores
 
-DOUBT = 0.02  # a fast score at least this far from 0 and from 1 is worth a second opinion
+DOUBT = 0.02  # a fast score at least this far from 0 and from 1 may be overturned
+_UNFAMILIAR_DOUBT = 0.25  # added, since there the fast model is often sure and wrong
+_MOST_SAVED_BUDGETS = 4
+_MOST_SAVED_S = 0.4  # so that the posts that wait meanwhile are not late
 
 
 def ask_deep(
@@ -21,15 +24,39 @@ def ask_deep(
     budget_s: float | None,
 ) -> tuple[Scores, Sequence[int]]:
     """The scores after the deep model's opinions, and the rows that it scored."""
-    deep = bundle.deep
-    if deep is None:
+    if bundle.deep is None or budget_s == 0:
         return scores, ()
-    if deep.device == "cuda":
+    if bundle.deep.device == "cuda" or budget_s is None:
         rows, budget_s = np.arange(len(texts)), None
     else:
-        doubt = np.minimum(scores, 1 - scores) * np.isin(bundle.detectors, deep.detectors)
-        # A doubt that may change an action comes before any that cannot.
-        urgency = ((doubt + acting) * (doubt >= DOUBT)).max(axis=1)
-        rows = np.argsort(-urgency, kind="stable")[: np.count_nonzero(urgency)]
-    scores, rescored = second_opinion(bundle, texts, contexts, scores, rows.tolist(), budget_s)
-    return scores, list(rescored)
+        columns = np.isin(bundle.detectors, bundle.deep.detectors)
+        rows = _by_urgency(scores[:, columns], acting[columns], left_to_deep(bundle, texts))
+    scores, rescored = second_opinion(bundle, texts, contexts, scores, rows, budget_s)
+    return scores, rescored.tolist()
+
+
+def _by_urgency(scores: Scores, acting: NDArray[np.bool_], unfamiliar: NDArray[np.bool_]) -> Rows:
+    """A doubt that may change an action comes before any that cannot."""
+    doubt = np.minimum(scores, 1 - scores) + _UNFAMILIAR_DOUBT * unfamiliar[:, None]
+    urgency = (doubt + acting * (doubt >= DOUBT)).max(axis=1, initial=0)
+    return np.argsort(-urgency, kind="stable")
+
+
+class Allowance:
+    """A worker's time for each fetch: the budget, and what it has saved by standing idle. So a
+    quiet feed's bursts are read in full, and a busy feed waits no longer than the budget."""
+
+    def __init__(self, budget_s: float, now: float) -> None:
+        self._budget_s = budget_s
+        self._most_saved = min(_MOST_SAVED_BUDGETS * budget_s, _MOST_SAVED_S)
+        self._saved, self._began, self._ended = 0.0, now, now
+
+    def begin(self, now: float) -> float:
+        """The fetch's deadline."""
+        self._saved = min(self._saved + now - self._ended, self._most_saved)
+        self._began = now
+        return now + self._budget_s + self._saved
+
+    def end(self, now: float) -> None:
+        overrun = max(now - self._began - self._budget_s, 0)
+        self._saved, self._ended = max(self._saved - overrun, 0), now

@@ -11,6 +11,7 @@ from scipy.special import logit
 from feedsift.models import cascade
 from feedsift.models.bundle import Bundle
 from feedsift.models.cascade import second_opinion
+from feedsift.text.campaigns import campaigns_of
 from tests.models.deep import tiny
 from tests.models.deep.tiny import CHAT, SCAM, posts_about
 
@@ -21,7 +22,7 @@ class Clocked:
     """The real network, on a clock that its work alone moves."""
 
     def __init__(self, seconds_for_a_post):
-        self.detectors = tiny.trained("cnn").detectors
+        self.architecture, self.detectors = "cnn", tiny.trained("cnn").detectors
         self.seconds_for_a_post, self.now = seconds_for_a_post, 0.0
 
     def score(self, texts, contexts=None):
@@ -34,6 +35,7 @@ class Clocked:
 
 @pytest.fixture(scope="module")
 def bundle():
+    campaigns_of([SCAM])  # compiled before any budget runs
     return Bundle.of(tiny.trained("fast"), tiny.trained("cnn"))
 
 
@@ -89,9 +91,10 @@ def test_budget_is_used_for_the_most_unsure_and_not_overrun(
     deep = Clocked(seconds_for_a_post)
     monkeypatch.setattr(cascade, "time", deep)
     rows = list(range(299, -1, -1))
-    for _ in range(5):
+    for turn in range(5):
         deep.now = 0.0
-        _, rescored = ask(replace(bundle, deep=deep), [SCAM] * 300, rows, budget_s=0.1)
+        texts = [f"{SCAM} at site{turn}{row:03}.com" for row in rows]
+        _, rescored = ask(replace(bundle, deep=deep), texts, rows, budget_s=0.1)
         assert deep.now < 0.13
     assert deep.now > 0.07
     assert rescored.tolist() == rows[: len(rescored)]
@@ -109,13 +112,13 @@ def test_deep_model_is_asked_again_after_a_busy_spell(bundle, monkeypatch):
     deep = Clocked(seconds_for_a_post=5.0)
     monkeypatch.setattr(cascade, "time", deep)
     busy = replace(bundle, deep=deep)
-    assert not min(len(ask(busy, TEXTS, [0], 0.1)[1]) for _ in range(20))
+    assert not min(len(ask(busy, [f"{SCAM} a{n}.com"], [0], 0.1)[1]) for n in range(20))
     deep.seconds_for_a_post = 0.001
     assert [len(ask(busy, TEXTS, range(4), 0.1)[1]) for _ in range(20)][-1] == 4
 
 
 def test_no_budget_at_all_leaves_every_fast_score(bundle):
-    scores, rescored = ask(bundle, TEXTS, range(4), budget_s=0)
+    scores, rescored = ask(replace(bundle, deep=Clocked(1)), TEXTS, range(4), budget_s=0)
     assert not len(rescored)
     np.testing.assert_array_equal(scores, bundle.fast.score(TEXTS))
 
