@@ -83,6 +83,6 @@ class Sampling(Section):
 
 
 class Cascade(Section):
-    """How long a deep model on a CPU may spend on one batch's unsure posts."""
+    """How long a deep model on a CPU may spend on one fetch, beside saved idle time."""
 
     budget_ms: NonNegativeFloat = 100

@@ -23,6 +23,7 @@ from feedsift.errors import Unavailable
 from feedsift.health.counts import DETAIL
 from feedsift.health.memory import tune_memory
 from feedsift.health.presence import Presence
+from feedsift.models.routing import Allowance
 from feedsift.pipeline.outputs import OUTPUTS, Chunk, Outputs, Records, Router
 from feedsift.pipeline.sampling import Sampler
 from feedsift.registry.live import LiveModel
@@ -70,6 +71,7 @@ class Worker:
         self._tasks: set[asyncio.Task[None]] = set()
         self._tally = Tally(time.monotonic())
         self._digesting = Digesting(settings)
+        self._allowance = Allowance(settings.cascade.budget_ms / 1000, time.monotonic())
         self._scoring = False
         self._waits_for: str | None = None
 
@@ -119,7 +121,7 @@ class Worker:
     async def _serve(self, fetch: Fetch) -> None:
         if any(part.is_first for part in fetch.parts):
             await self._patiently(partial(self._recall, fetch.parts))
-        deadline = time.monotonic() + self._settings.cascade.budget_ms / 1000
+        deadline = self._allowance.begin(time.monotonic())
         written = {role: Records([], []) for role in OUTPUTS}
         batches = list(_batches(fetch.parts))
         waiting = sum(not late for _, late in batches)
@@ -136,6 +138,7 @@ class Worker:
                 written[role].add(*records)
             del outputs  # while it is still in the CPU's cache
             await asyncio.sleep(0)  # lets the last fetch's writes go on between batches
+        self._allowance.end(time.monotonic())
         writes = [self._start(self._publisher.publish(role, *written[role])) for role in OUTPUTS]
         self._start(self._acknowledge(fetch, writes))
 
