@@ -35,7 +35,7 @@ class Pipeline:
         self._judge = Judge(policy, bundle.detectors, lists)
 
     def run(self, batch: Batch, budget_s: float | None = None) -> Verdicts:
-        """`budget_s` limits the time that a deep model on a CPU spends on unsure posts."""
+        """`budget_s` limits the time that a deep model on a CPU spends. With 0, none is asked."""
         scores, contacts, deep_rows, by_thread = self._score(batch, budget_s)
         if np.isnan(scores).any():  # it would reach no threshold, and pass unseen
             raise ArithmeticError("the model gave a score that is not a number")
@@ -75,4 +75,4 @@ class Pipeline:
         self.bundle.fast.unfamiliar(batch.texts)
         self._judge.rules.warm_up()
         if self.bundle.deep:
-            self.bundle.deep.score(batch.texts, batch.contexts)
+            self.run(batch, budget_s=1)  # with a budget, campaigns are read too
