@@ -85,7 +85,7 @@ class Trainer:
         if self._rounds.live and (worked or time.monotonic() >= self._upkeep_due):
             self._registry.back_up(self._registry.state())
             policy = state.policy or self._settings.policy
-            rank_pool(self._pool, self._rounds.live.fast, examples, policy, self._settings)
+            rank_pool(self._pool, self._rounds.live, examples, policy, self._settings)
             self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
 
     def _tell_feeder(self, state: State, newest: Bundle | None) -> None:
