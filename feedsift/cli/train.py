@@ -30,8 +30,10 @@ _SURE = 0.9
 @app.command()
 @layout_options(labels=True)
 def train(
-    files: Annotated[list[str], typer.Argument(metavar="FILE", help="Labelled posts.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or a model to replace.")],
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="FILE", help="Labelled posts.")
+    ] = None,
     arch: Annotated[str, typer.Option(metavar="NAME", help="The architecture.")] = "fast",
     start: Annotated[
         str | None,
@@ -46,19 +48,27 @@ def train(
     unlabelled: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Posts to guess labels for and learn.")
     ] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="Learn this model's scores for the unlabelled posts."),
+    ] = None,
     *,
     layout: Layout,
 ) -> None:
-    """Train a model on labelled posts, from scratch or on top of another."""
+    """Train a model on labelled posts or a teacher's scores, from scratch or on top of another."""
     from feedsift.models.architectures import architecture
     from feedsift.models.interface import Training
     from feedsift.registry.named import load_model
 
     settings, options = load_settings(device=device), _options(option or [])
     architecture(arch)  # a wrong name or folder must not wait until the training is done
+    if teacher and arch != "fast":
+        raise FeedsiftError("--teacher teaches the fast model; leave out --arch")
+    if not files and not teacher:
+        raise FeedsiftError("name a file of labelled posts, or a --teacher and --unlabelled posts")
     check_replaceable(out := out.expanduser())
     base = load_model(settings, start, "cpu") if start else None
-    with Reading(files, layout) as reading, Reading(unlabelled or [], layout) as extra:
+    with Reading(files or [], layout) as reading, Reading(unlabelled or [], layout) as extra:
         posts = [post for post in reading.labelled() if post["labels"]]
         training = Training(
             seed=seed,
@@ -68,7 +78,12 @@ def train(
             options=options,
             progress=sys.stderr.isatty(),
         )
-        bundle = _train(arch, posts, training, base)
+        if teacher:
+            bundle = _distil(load_model(settings, teacher, settings.device), training, base)
+            if files:  # last, so that people's answers overrule the teacher's
+                bundle = _train(arch, posts, replace(training, unlabelled=()), bundle)
+        else:
+            bundle = _train(arch, posts, training, base)
         save_model(bundle, out)
         if base:
             _compare(base, bundle, posts, settings.policy)
@@ -111,6 +126,16 @@ def _train(
     posts = [_answering(post, model.detectors) for post in posts]
     training = replace(training, start=deep if deep and deep.architecture == name else None)
     return Bundle.of(model, train_with_unlabelled(architecture(name), posts, training))
+
+
+def _distil(teacher: "Bundle", training: "Training", base: "Bundle | None") -> "Bundle":
+    """A fast model alone, which is what a deployment that distils wants to serve."""
+    from feedsift.models.bundle import Bundle
+    from feedsift.models.distilling import distil
+
+    model = distil(teacher, replace(training, start=base.fast if base else None))
+    print(f"Learnt the teacher's scores for {len(training.unlabelled):,} posts")
+    return Bundle.of(model)
 
 
 def _answering(post: LabelledPost, detectors: Sequence[str]) -> LabelledPost:

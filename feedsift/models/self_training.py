@@ -20,6 +20,11 @@ def is_guessed(post: Post) -> bool:
     return post.get("source") == _GUESSED
 
 
+def as_guess(post: Post, labels: dict[str, bool]) -> LabelledPost:
+    context = post.get("context")
+    return LabelledPost(text=post["text"], context=context, source=_GUESSED, labels=labels)
+
+
 def train_with_unlabelled(
     architecture: Architecture, posts: Sequence[LabelledPost], training: Training, rounds: int = 1
 ) -> Model:
@@ -59,11 +64,8 @@ def guess(
         for answer, rows in _surest(column, leaning, len(yes) / (len(yes) + len(no))).items():
             for row in rows:
                 guesses[row][name] = answer
-    return [
-        LabelledPost(text=post["text"], context=post.get("context"), source=_GUESSED, labels=labels)
-        for post, labels in zip(unlabelled, guesses, strict=True)
-        if labels
-    ]
+    pairs = zip(unlabelled, guesses, strict=True)
+    return [as_guess(post, labels) for post, labels in pairs if labels]
 
 
 def _surest(scores: Scores, leaning: NDArray[np.float32], share: float) -> dict[bool, list[int]]:

@@ -8,8 +8,10 @@ import feedsift
 from feedsift.cli.evaluate import app as evaluate_app
 from feedsift.cli.train import app as train_app
 from feedsift.errors import FeedsiftError
-from feedsift.models.bundle import load_bundle
+from feedsift.models.bundle import Bundle, load_bundle
+from feedsift.models.distilling import served_scores
 from feedsift.training.anchors import built_in
+from tests.models.deep import tiny
 from tests.models.deep.tiny import posts_about
 
 
@@ -112,3 +114,46 @@ def test_scam_is_learnt_from_the_authors_own_turns(arch, tmp_path):
     bundle = load_bundle(out, "cpu")
     scam, honest = (bundle.deep or bundle.fast).score([post["text"] for post in pairs[0]])[:, 0]
     assert scam > 0.6 > 0.4 > honest
+
+
+@pytest.fixture
+def teacher(tmp_path):
+    """Only its deep model knows that the words about pets are a scam's."""
+    posts = posts_about("pets", 40, scam=True) + posts_about("casino", 40, scam=False)
+    Bundle.of(load_bundle().fast, tiny.train("cnn", posts)).save(tmp_path / "teacher")
+    return tmp_path / "teacher"
+
+
+def test_teacher_passes_its_scores_to_a_fast_model_and_labels_overrule_it(teacher, tmp_path):
+    traffic = [{"text": post["text"]} for post in posts_about("pets", 60) + posts_about("chat", 60)]
+    given = "--teacher", teacher, "--unlabelled", write(tmp_path / "traffic.jsonl", traffic)
+    assert "for 120 posts" in run(train_app, "--out", tmp_path / "a", "--from", "starter", *given)
+    labels = write(tmp_path / "labels.jsonl", posts_about("pets", 10, scam=False))
+    run(train_app, labels, "--out", tmp_path / "b", *given)
+    unseen = posts_about("pets", 20, seed=9)
+    before, taught, student, overruled = (
+        served_scores(load_bundle(model, "cpu"), unseen).mean(axis=0)
+        for model in ("starter", teacher, tmp_path / "a", tmp_path / "b")
+    )
+    assert load_bundle(tmp_path / "a").deep is None
+    assert taught[0] - before[0] > 0.2
+    assert student == pytest.approx(taught, abs=0.1)
+    assert overruled[0] < student[0] / 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "name a file of labelled posts"),
+        (["--teacher", "starter"], "no deep model"),
+        (["--teacher", "starter", "--arch", "cnn"], "leave out --arch"),
+    ],
+)
+def test_teaching_that_cannot_work_is_refused(arguments, message, tmp_path):
+    with pytest.raises(FeedsiftError, match=message):
+        run(train_app, "--out", tmp_path / "model", *arguments)
+
+
+def test_teacher_without_posts_is_refused(teacher, tmp_path):
+    with pytest.raises(FeedsiftError, match="--unlabelled"):
+        run(train_app, "--out", tmp_path / "model", "--teacher", teacher)
