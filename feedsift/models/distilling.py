@@ -18,9 +18,9 @@ from feedsift.models.threads import turn_texts
 from feedsift.schema import Post
 
 _BATCH = 1000
-# Scores have no labelling mistakes to guard against, so they are fitted closely. Padding would
-# take the "no" copy of a scam for harmless filler.
-_OPTIONS = {"c": "100", "dropout": "0", "padding": "off"}
+# Scores have no labelling mistakes to guard against, so they are fitted closely, and a language's
+# common words carry further than its rare ones. Padding would take a scam's "no" copy for filler.
+_OPTIONS = {"c": "2000", "rarity": "0", "dropout": "0", "padding": "off"}
 
 
 def distil(teacher: Bundle, training: Training) -> FastModel:
