@@ -85,12 +85,13 @@ class ServedBert(nn.Module):
         shapes = list(zip(counts.tolist(), lengths.tolist(), strict=True))
         states = padded[mask]
         for layer in self._layers:
-            runs = layer.project(states).split([count * length for count, length in shapes])
+            projected = layer.project(states).float()  # bfloat16 is slower on matrices this small
+            runs = projected.split([count * length for count, length in shapes])
             attended = [
                 self._attend(run.unflatten(0, shape), None).flatten(0, 1)
                 for run, shape in zip(runs, shapes, strict=True)
             ]
-            states = layer.finish(states, torch.cat(attended))
+            states = layer.finish(states, torch.cat(attended).to(states.dtype))
         padded[mask] = states
         return padded
 
