@@ -5,7 +5,7 @@ RUN useradd --create-home --uid 10001 feedsift \
 
 COPY pyproject.toml README.md LICENSE /src/
 COPY feedsift /src/feedsift
-RUN pip install --no-cache-dir "/src[transformers]" && rm -r /src
+RUN pip install --no-cache-dir "/src[deep]" && rm -r /src
 
 USER 10001
 WORKDIR /home/feedsift
