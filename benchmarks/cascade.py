@@ -27,11 +27,10 @@ from feedsift.settings import Settings
 from feedsift.transport.broker import Broker
 from feedsift.transport.kafka import consumer
 
-BATCH = 40
 WARM_UP_S = 3
 
 
-def send(settings: Settings, posts: list[dict], rate: int) -> np.ndarray:
+def send(settings: Settings, posts: list[dict], rate: int, together: int = 40) -> np.ndarray:
     """When each post was sent, in epoch milliseconds."""
     records = [
         json.dumps({"id": str(number), "text": post["text"]}).encode()
@@ -41,10 +40,10 @@ def send(settings: Settings, posts: list[dict], rate: int) -> np.ndarray:
     with closing(Broker(settings)) as broker:
         broker.ends("posts")  # connect before the clock starts
         began = time.time()
-        for start in range(0, len(records), BATCH):
+        for start in range(0, len(records), together):
             time.sleep(max(0, began + start / rate - time.time()))
-            batch = records[start : start + BATCH]
-            sent[start : start + BATCH] = 1000 * time.time()
+            batch = records[start : start + together]
+            sent[start : start + together] = 1000 * time.time()
             broker.publish("posts", [None] * len(batch), batch)
     return sent
 
