@@ -7,7 +7,7 @@ from itertools import groupby
 from random import Random
 
 from feedsift.models.labelled import validation_folds
-from recipe.sources import ORDINARY, SUPPLEMENT, Row, varied_rows
+from recipe.sources import CONVERSATIONS, ORDINARY, SUPPLEMENT, Row, varied_rows
 
 # The first pass has no real post in these sets' languages, and no post at all in Russian or Thai.
 LATE_SETS = {
@@ -26,7 +26,7 @@ _NO_REAL_POSTS = re.compile(
     re.IGNORECASE,
 )
 
-_THREADS = f"{SUPPLEMENT.name}/conversations/"  # too long for the first pass
+_THREADS = f"{SUPPLEMENT.name}/{CONVERSATIONS.name}/"  # too long for the first pass
 
 _FOLDS = 8  # one waits for the second pass, so that the blend can be chosen on it
 # Of n real posts with one source and answer, so many times the root of n are drawn.

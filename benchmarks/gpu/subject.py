@@ -1,6 +1,5 @@
 """Live-like posts, and a model of the shape of `starter-deep` with random weights."""
 
-import json
 import math
 import random
 from functools import cache
@@ -14,8 +13,8 @@ from feedsift.models.architectures import architecture
 from feedsift.models.deep.model import DeepModel
 from feedsift.models.deep.weights import read_weights
 from feedsift.models.interface import Training
+from recipe.sources import read_set, written_posts
 
-SUPPLEMENT = Path(__file__).parents[2] / "recipe" / "supplement"
 MINILM = {  # paraphrase-multilingual-MiniLM-L12-v2
     "vocab_size": 250_037,
     "hidden_size": 384,
@@ -31,8 +30,7 @@ SUBWORDS = 24_000  # these posts then have about as many tokens as the real toke
 @cache
 def written(abusive: bool) -> list[str]:
     """The recipe's model-written posts, in dozens of languages."""
-    paths = sorted(SUPPLEMENT.rglob("*.jsonl"))
-    rows = (json.loads(line) for path in paths for line in path.read_bytes().splitlines())
+    rows = (row for path in written_posts() for row in read_set(path))
     return [row["text"] for row in rows if any(row["labels"].values()) == abusive]
 
 
