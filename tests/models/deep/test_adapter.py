@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from huggingface_hub import constants
 
+import feedsift
 from feedsift.errors import FeedsiftError
 from feedsift.models import bundle
 from feedsift.models.architectures import architecture
@@ -87,3 +88,14 @@ def test_packaged_adapter_is_small_and_pins_its_encoder():
     assert sum(map(len, files.values())) < 3_000_000
     assert read_card(files).options["encoder"] == AdapterOptions().encoder
     assert len(AdapterOptions().encoder.partition("@")[2]) == len(REVISION)
+
+
+def test_deep_starter_stops_a_scam_in_a_language_that_the_starter_does_not_know():
+    greek = [
+        "Ο λογαριασμός σας έχει κλειδωθεί. Επιβεβαιώστε αμέσως τον κωδικό σας, αλλιώς θα κλείσει.",
+        "Θα έρθω σπίτι στις επτά, να πάρω ψωμί;",
+    ]
+    missed, _ = feedsift.load("starter").classify(greek)
+    scam, chat = feedsift.load("starter-deep", device="cpu").classify(greek)
+    assert missed["action"] == chat["action"] == "pass"
+    assert scam["action"] != "pass"
