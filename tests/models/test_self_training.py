@@ -31,5 +31,5 @@ def test_guesses_keep_the_proportion_of_the_labels():
 def test_guesses_are_never_held_out_to_calibrate_by():
     labelled = tiny.labelled_posts(200)
     guessed = guess(tiny.trained("cnn"), labelled, tiny.labelled_posts(100, seed=8))
-    _, _, held_out = split_examples(labelled + guessed, Training())
+    _, _, held_out = split_examples(labelled + guessed, Training(), padded=0.08)
     assert set(held_out.texts) <= {post["text"] for post in labelled}

@@ -64,7 +64,7 @@ def test_one_sided_labels_do_not_make_a_scam_of_everything():
 
 
 def test_held_out_posts_are_never_fitted():
-    _, fitted, held_out = split_examples(tiny.labelled_posts(200), Training())
+    _, fitted, held_out = split_examples(tiny.labelled_posts(200), Training(), padded=0.08)
     assert 30 < len(held_out.texts) < 160
     assert not set(held_out.texts) & set(fitted.texts)
 
