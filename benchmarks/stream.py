@@ -146,7 +146,7 @@ def report(results: dict[str, dict[str, float]]) -> None:
     peers = [got["cpu"] for name, got in results.items() if CONTENDERS[name].model]
     if peers and "feedsift" in results:
         lead = results["feedsift"]["cpu"] / max(peers)
-        print(f"feedsift does {lead:.2f}x the fastest peer's posts per CPU-second (target: 2x)")
+        print(f"feedsift does {lead:.2f}x the fastest peer's posts per CPU-second (target: 3x)")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from feedsift.errors import FeedsiftError
 from feedsift.pipeline.digests import concealed, decode_digest
@@ -39,6 +39,7 @@ class Waves:
         self._services, self._rereader, self._pipeline = services, rereader, pipeline
         self._counts, self._position, self._save_at = Counts(), 0, 0.0
         self._unnamed: set[int] = set()
+        self._sent: dict[str, int] = {}  # and when; a store that lags does not have them yet
         self._has_changes = self._is_capped = False
 
     @property
@@ -58,12 +59,12 @@ class Waves:
             for digest in filter(None, (decode_digest(one.value or b"") for one in records)):
                 found = self._counts.add(digest)
                 self._unnamed.update(found if digest.at > now_ms() - REREAD_MS else ())
-        is_behind = self._position < end
-        if self._has_changes and (time.monotonic() >= self._save_at or self._unnamed):
-            self._save()
-        if self._unnamed:
-            self._open_waves()
-        return is_behind
+        if time.monotonic() >= self._save_at:
+            if self._has_changes:
+                self._save()
+            if self._unnamed:
+                self._open_waves()
+        return self._position < end
 
     def _save(self) -> None:
         rows = self._counts.take_changes(SAVED_AT_ONCE)
@@ -73,15 +74,17 @@ class Waves:
 
     def _open_waves(self) -> None:
         with self._services.store.reading() as db:
-            today = select(func.count()).where(waves.c.at > now_ms() - WAVE_MS)
-            room = self._services.settings.learning.waves_per_day - db.execute(today).scalar_one()
+            today = select(waves.c.entity).where(waves.c.at > now_ms() - WAVE_MS)
+            opened = {entity.decode() for entity in db.execute(today).scalars()}
+        self._sent = {name: at for name, at in self._sent.items() if at > now_ms() - WAVE_MS}
+        room = self._services.settings.learning.waves_per_day - len(opened.union(self._sent))
         self._is_capped = room <= 0
         for posts in self._rereader.latest(SEARCHED) if room > 0 else ():
             for key, entity, rows in list(self._named(posts)):
                 if room > 0 and self._is_news(entity):
                     self._rereader.send(posts, rows[:EXAMPLES], self._pipeline(), entity=entity)
                     log.info("a wave is open for review")
-                    room -= 1
+                    self._sent[entity], room = now_ms(), room - 1
                 self._unnamed.discard(key)
             if not (self._unnamed and room):
                 break
@@ -109,4 +112,4 @@ class Waves:
         key, keep_ms = key_of(entity), self._services.settings.learning.keep_ms
         is_open = select(waves).where(waves.c.campaign == key).exists()
         with self._services.store.reading() as db:
-            return not db.execute(select(is_open | has_answer(key, keep_ms))).scalar()
+            return not db.execute(select(is_open | has_answer([key], keep_ms))).scalar()

@@ -25,9 +25,9 @@ WAVE_MS = 86_400_000  # how long a wave stays open
 WAVES_DETAIL = "waves"  # in a trainer's presence
 
 
-def has_answer(key: Any, keep_ms: int) -> ColumnElement[bool]:
+def has_answer(keys: Sequence[Any], keep_ms: int) -> ColumnElement[bool]:
     is_recent = labels.c.written_at > now_ms() - answer_lifetime_ms(keep_ms)
-    return select(labels).where(labels.c.campaign == key, labels.c.stands, is_recent).exists()
+    return select(labels).where(labels.c.campaign.in_(keys), labels.c.stands, is_recent).exists()
 
 
 class Entities:

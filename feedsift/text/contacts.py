@@ -67,6 +67,13 @@ def read_all(texts: Sequence[str], literal: bool = False) -> list[Reading]:
     return list(map(_reading, texts, fold_all(texts, literal)))
 
 
+def read_both_ways(texts: Sequence[str]) -> Iterator[tuple[Reading, Reading]]:
+    """Without and with `literal`, which seldom differ."""
+    for text, seen, literal in zip(texts, fold_all(texts), fold_all(texts, True), strict=True):
+        reading = _reading(text, seen)
+        yield reading, reading if seen == literal else _reading(text, literal)
+
+
 def _reading(text: str, folded: Folded) -> Reading:
     plain, marks, is_spelt_out = folded
     if not marks:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from feedsift.errors import FeedsiftError
-from feedsift.text.contacts import Contact, Reading, canonical_host, read
+from feedsift.text.contacts import Contact, Reading, canonical_host, read, read_both_ways
 from feedsift.text.hosts import is_public_ending
 from feedsift.text.keys import (
     CLUE,
@@ -132,10 +132,9 @@ def sender_names(source: str | None, author: object) -> Iterator[str]:
         yield from _number_names("phone", _number_in_text(name) or number)
 
 
-def readings(text: str) -> tuple[Reading, Reading]:
+def readings(texts: Sequence[str]) -> Iterator[tuple[Reading, Reading]]:
     """People and apps differ in what they take for a link, so both readings count."""
-    text = unquote(text) if "%" in text else text
-    return read(text), read(text, literal=True)
+    return read_both_ways([unquote(text) if "%" in text else text for text in texts])
 
 
 def clues_of(entities: Sequence[str]) -> Keys:

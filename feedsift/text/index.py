@@ -100,26 +100,40 @@ class Mentions:
         return Mentions(texts, sources, authors, keys)
 
     def readings(self, row: int) -> tuple[Reading, Reading]:
-        if row not in self._readings:
-            self._readings[row] = readings(self._texts[row])
+        self._read([row])
         return self._readings[row]
 
     def sender_names(self, row: int) -> Iterable[str]:
         author = self._authors[row]
         return () if author is None or author == "" else sender_names(self._sources[row], author)
 
+    def candidates(self, index: EntityIndex) -> list[int]:
+        """The rows that `named` may give, found without reading a text."""
+        return sorted({*self._with_contacts(index), *self._with_senders(index)})
+
     def named(self, index: EntityIndex) -> dict[int, list[tuple[int, str]]]:
         """By row, the index's entities that the post names or is from, as `find` gives them."""
         found: dict[int, list[tuple[int, str]]] = {}
         if not (len(index) and self._texts):
             return found
-        (rows, clues), odd = self._clues
-        for row in odd.union(rows[index.hits(clues)].tolist()):
+        self._read(rows := self._with_contacts(index))
+        for row in rows:
             contacts = {one: None for reading in self.readings(row) for one in reading.contacts}
             found[row] = list(index.find(name for one in contacts for name in contact_names(one)))
-        for row in index.hits(self.author_keys[1]).tolist() if index.has_senders else ():
+        for row in self._with_senders(index):
             found.setdefault(row, []).extend(index.find(self.sender_names(row)))
         return {row: own for row, own in found.items() if own}
+
+    def _read(self, rows: Iterable[int]) -> None:
+        if new := [row for row in rows if row not in self._readings]:
+            self._readings.update(zip(new, readings([self._texts[at] for at in new]), strict=True))
+
+    def _with_contacts(self, index: EntityIndex) -> set[int]:
+        (rows, clues), odd = self._clues
+        return odd.union(rows[index.hits(clues)].tolist())
+
+    def _with_senders(self, index: EntityIndex) -> Iterable[int]:
+        return index.hits(self.author_keys[1]).tolist() if index.has_senders else []
 
     @cached_property
     def _clues(self) -> tuple[ContactKeys, set[int]]:

@@ -172,10 +172,12 @@ def test_the_posts_of_a_wave_that_closes_unanswered_wait_by_themselves(desk, mon
 
 
 @on_sqlite
-def test_waves_stop_at_the_days_cap(open_wave_desk):
+def test_waves_stop_at_the_days_cap_though_the_store_lags(open_wave_desk):
     desk = open_wave_desk(waves_per_day=1)
     desk.warm_up()
     for name in ("one", "two"):
         desk.post(*ring(f"{name}.top", name=name))
-        assert desk.open_waves() == {"domain:one.top": 40}
+        while desk.waves.step():
+            pass
+    assert desk.open_waves() == {"domain:one.top": 40}
     assert "waves_per_day" in desk.waves.state

@@ -100,7 +100,7 @@ def test_the_keys_of_the_scoring_pass_rule_out_no_post_that_names_an_entity(enti
     named = {
         row
         for row, text in enumerate(some)
-        for reading in readings(text)
+        for reading in next(readings([text]))
         for contact in reading.contacts
         if list(index.find(contact_names(contact)))
     }
