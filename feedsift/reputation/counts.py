@@ -22,6 +22,7 @@ WARM_UP_POSTS, WARM_UP_MS = 50_000, 600_000
 RAISED = 0.25  # a mean score
 RING_SENDERS = 20
 FAN_OUT_POSTS, FAN_OUT_RECIPIENTS = 30, 10
+FAN_OUT_SCORE = 0.35  # higher, since a bulk sender's mean has many chances to stray
 ESTABLISHED_SENDER = 100  # posts of a clean past; more than for a contact, as accounts are farmed
 NEW = 3  # a contact with fewer posts in its past
 SUDDEN = 14  # at a steady rate, odds of e^14 (a million) to one against starting so late
@@ -148,13 +149,13 @@ def _see(own: Any, at: int, score: float, other: int) -> None:
 
 @step
 def _is_wave(own: Any, role: int, clock: int) -> bool:
-    is_raised = own["mean"] >= RAISED
     if role == SENDER:
         fans_out = own["posts"] >= FAN_OUT_POSTS and not 0 < own["bits"] < FAN_OUT_RECIPIENTS
-        return bool(fans_out and is_raised and own["past"] < ESTABLISHED_SENDER)
+        return bool(fans_out and own["mean"] >= FAN_OUT_SCORE and own["past"] < ESTABLISHED_SENDER)
     if role == WELL_KNOWN or own["bits"] < RING_SENDERS or own["past"] >= ESTABLISHED:
         return False
     surprise = own["bits"] * math.log(clock / max(clock - own["first_clock"], 1))
+    is_raised = own["mean"] >= RAISED
     return bool(is_raised or (role == CONTACT and own["past"] < NEW and surprise > SUDDEN))
 
 

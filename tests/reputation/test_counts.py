@@ -61,13 +61,17 @@ def test_a_ring_is_one_wave_however_it_is_batched_and_redelivered(chance, limit)
     "posts",
     [
         sender(score=0.02, size=500),
+        [
+            post | {"text": f"0.{(1, 4)[n // 40 % 2 * (n % 3 > 0)]} hi"}
+            for n, post in enumerate(sender(size=500))
+        ],
         sender(score=0.9, size=500, recipient="one friend"),
         ring(size=10, score=0.9),
         ring("youtube.com", score=0.9),
         [post | {"author": "shop"} for post in ring(size=500)],
         [post | {"text": "0.02 look https://bit.ly/abc"} for post in ring()],
     ],
-    ids=["bulk", "chat", "few", "familiar", "newsletter", "viral"],
+    ids=["bulk", "varied", "chat", "few", "familiar", "newsletter", "viral"],
 )
 def test_honest_patterns_are_no_waves(posts):
     assert Feed().waves(posts) == []

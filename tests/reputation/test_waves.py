@@ -75,7 +75,7 @@ def test_a_banks_notices_pass_while_a_scam_names_its_domain_and_forges_its_sende
     scam = [
         post | {"text": post["text"] + " or mybank.com"} for post in ring("mybank-help.top", 0.35)
     ]
-    desk.post(*scam, *notices("forged", 0.35), *notices("honest"))
+    desk.post(*scam, *notices("forged", 0.39), *notices("honest"))
     assert desk.open_waves() == {"domain:mybank-help.top": 40}
     for entity in ("mybank.com", "sender::MyBank", "bit.ly", "co.uk"):
         with pytest.raises(Unconfirmed):
