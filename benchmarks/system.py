@@ -1,6 +1,6 @@
 """All of `feedsift up` but the broker, beside the bare fastText loop on the same backlog.
 
-feedsift is done when its review store has taken in every flag, and the past posts of every wave.
+feedsift is done when its review store has taken in every flag, so that search is current.
 """
 
 import secrets
@@ -21,13 +21,12 @@ from sqlalchemy import func, select
 from benchmarks import corpus
 from benchmarks.backlog import feed_texts, fill, written
 from benchmarks.deployment import environment_for, tenant
-from benchmarks.loop import wait_for
 from benchmarks.pool import wait_for_feeder
 from benchmarks.postgres import private_postgres
 from benchmarks.stream import CONTENDERS, peer_model, race
 from feedsift.health.presence import roster
 from feedsift.review.pool import Pool
-from feedsift.review.tables import IS_FLAGGED, rereads
+from feedsift.review.tables import IS_FLAGGED
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.stack.ports import free_port
@@ -87,19 +86,12 @@ def shares(spent: Counter[str], scale: float, unit: str) -> str:
     return f"{spent.total() * scale:.1f} {unit} ({parts})"
 
 
-def is_rereading(pool: Pool) -> bool:
-    with pool.services.store.reading() as db:
-        return db.execute(select(rereads)).first() is not None
-
-
 def work_through(system: System, texts: list[str], count: int, seed: int) -> Counter[str]:
     system.load(texts, count, seed)
     before = system.cpu()
     with admin(system.settings) as kafka, Pool(system.settings) as pool:
         while system.is_scoring(kafka):
             time.sleep(0.1)
-        wait_for_feeder(pool)
-        wait_for(lambda: not is_rereading(pool), "end of the rereading", 600)
         wait_for_feeder(pool)
         spent = system.cpu() - before
         with pool.services.store.reading() as db:

@@ -9,7 +9,6 @@ import msgspec
 from feedsift.pipeline.decode import Batch, decode
 from feedsift.pipeline.outputs import within_limit
 from feedsift.pipeline.step import Pipeline
-from feedsift.review.entities import REREAD_MS
 from feedsift.settings import Settings
 from feedsift.text.index import Mentions
 from feedsift.times import now_ms
@@ -19,6 +18,7 @@ from feedsift.transport.scanner import Scanner
 from feedsift.transport.topics import KEY_ROOM, batch_limit
 
 IN_FLIGHT = 10_000  # records of a partition that a worker may have scored and not yet committed
+CLOCK_SKEW_MS = 600_000  # a record's time is its producer's
 FIRST_BLOCK, LARGEST_BLOCK = 1000, 16_000
 
 
@@ -36,13 +36,15 @@ class Rereader:
     def close(self) -> None:
         self._scanner.close()
 
-    def latest(self, most: int) -> Iterator[Posts]:
-        """About `most` served posts of the last hour, the newest first."""
-        served = self._scanner.committed(self._settings.group("worker"))
-        left = [
-            one._replace(end=min(one.end, served.get(one.partition, one.end) + IN_FLIGHT))
-            for one in self._scanner.stored(list(self._shapes), now_ms() - REREAD_MS)
-        ]
+    def latest(self, most: int, since: int, until: int) -> Iterator[Posts]:
+        """About `most` served posts from between two times, the newest first."""
+        topics, served = list(self._shapes), self._scanner.committed(self._settings.group("worker"))
+        until += CLOCK_SKEW_MS
+        later = self._scanner.stored(topics, until) if until <= now_ms() else []
+        ends, left = {one.partition: one.start for one in later}, []
+        for one in self._scanner.stored(topics, since):
+            end = ends.get(one.partition, one.end)
+            left.append(one._replace(end=min(end, served.get(one.partition, end) + IN_FLIGHT)))
         size = FIRST_BLOCK
         while most > 0 and (left := [one for one in left if one.start < one.end]):
             for stretch in left:

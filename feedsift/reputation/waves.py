@@ -79,7 +79,8 @@ class Waves:
         self._sent = {name: at for name, at in self._sent.items() if at > now_ms() - WAVE_MS}
         room = self._services.settings.learning.waves_per_day - len(opened.union(self._sent))
         self._is_capped = room <= 0
-        for posts in self._rereader.latest(SEARCHED) if room > 0 else ():
+        recent = self._rereader.latest(SEARCHED, now_ms() - REREAD_MS, now_ms())
+        for posts in recent if room > 0 else ():
             for key, entity, rows in list(self._named(posts)):
                 if room > 0 and self._is_news(entity):
                     self._rereader.send(posts, rows[:EXAMPLES], self._pipeline(), entity=entity)
@@ -112,4 +113,4 @@ class Waves:
         key, keep_ms = key_of(entity), self._services.settings.learning.keep_ms
         is_open = select(waves).where(waves.c.campaign == key).exists()
         with self._services.store.reading() as db:
-            return not db.execute(select(is_open | has_answer([key], keep_ms))).scalar()
+            return not db.execute(select(is_open | has_answer(key, keep_ms))).scalar()

@@ -1,7 +1,7 @@
 """The answered entities and the open waves, as the feeder holds them."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select
 
@@ -22,20 +22,26 @@ from feedsift.times import now_ms
 
 REREAD_MS = 3_600_000  # how far back the inputs are searched for an entity's posts
 WAVE_MS = 86_400_000  # how long a wave stays open
+WATCH_DELAY_MS = 2000  # by then workers have a change of the watch table, and miss no later post
 WAVES_DETAIL = "waves"  # in a trainer's presence
 
 
-def has_answer(keys: Sequence[Any], keep_ms: int) -> ColumnElement[bool]:
+class Wave(NamedTuple):
+    at: int
+    watched_at: int
+
+
+def has_answer(key: Any, keep_ms: int) -> ColumnElement[bool]:
     is_recent = labels.c.written_at > now_ms() - answer_lifetime_ms(keep_ms)
-    return select(labels).where(labels.c.campaign.in_(keys), labels.c.stands, is_recent).exists()
+    return select(labels).where(labels.c.campaign == key, labels.c.stands, is_recent).exists()
 
 
 class Entities:
     def __init__(self, settings: Settings, db: Connection) -> None:
         self._prefix, self._keep_ms = settings.prefix, settings.learning.keep_ms
         self._said: dict[str, list[Said]] = {}
-        opened = db.execute(select(waves.c.entity, waves.c.at).order_by(waves.c.at))
-        self._waves = {entity.decode(): at for entity, at in opened}
+        opened = db.execute(select(waves).order_by(waves.c.at))
+        self._waves = {row.entity.decode(): Wave(row.at, row.watched_at) for row in opened}
         self._index: tuple[list[str], EntityIndex] | None = None
         self._changed: set[str] = set()
 
@@ -49,19 +55,26 @@ class Entities:
             self._said[entity] = list(campaign_answers([label], self._keep_ms).values())
         self._change(entity)
 
-    def is_watched(self, entity: str) -> bool:
-        """Whether workers send the store all of its posts."""
-        return self._is_waiting(entity) or any(said.value for said in self._current(entity))
+    def is_blocked(self, entity: str) -> bool:
+        return any(said.value for said in self._current(entity))
+
+    def unwatched(self, label: Label) -> tuple[int, int]:
+        """From when until when the store may lack the posts of an entity that this blocks."""
+        wave, now = self._waves.get(label.id), now_ms()
+        since = min(label.written_at, wave.at if wave else now) - REREAD_MS
+        until = wave.watched_at if wave and len(label.answers) == 1 else now
+        return since, until + WATCH_DELAY_MS
 
     def has_wave(self, entity: str) -> bool:
         return entity in self._waves
 
-    def open_wave(self, entity: str, at: int) -> None:
-        self._waves[entity] = at
+    def open_wave(self, entity: str, at: int) -> Wave:
+        self._waves[entity] = Wave(at, now_ms())
         self._change(entity)
+        return self._waves[entity]
 
     def close_old_waves(self) -> list[str]:
-        old = [entity for entity, at in self._waves.items() if at < now_ms() - WAVE_MS]
+        old = [entity for entity, wave in self._waves.items() if wave.at < now_ms() - WAVE_MS]
         for entity in old:
             self.close_wave(entity)
         return old

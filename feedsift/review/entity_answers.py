@@ -100,7 +100,7 @@ class EntityAnswers:
     def _profile(self, db: Connection, entity: str) -> Profile:
         keep_ms, key = self._settings.learning.keep_ms, key_of(entity)
         counts = counts_of(db, self._settings.prefix, entity)
-        is_open = select(waves).where(waves.c.campaign == key, ~has_answer([key], keep_ms))
+        is_open = select(waves).where(waves.c.campaign == key, ~has_answer(key, keep_ms))
         is_wave = db.execute(is_open).first() is not None
         established = is_shared(entity) or bool(counts and counts.clean_posts >= ESTABLISHED)
         found = Profile(entity, counts, established, is_wave, {}, None, (), None)

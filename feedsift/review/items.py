@@ -66,6 +66,8 @@ def describe_wave(db: Connection, key: int, prefix: str) -> Item | None:
     if not (entity and extent[0] and (item := _item(key, glance, *extent))):
         return None
     item.entity, item.counts = entity.decode(), counts_of(db, prefix, entity.decode())
+    if item.counts:  # its passed posts come into the store only after a yes
+        item.count = max(item.count, item.counts.posts_24h)
     return item
 
 

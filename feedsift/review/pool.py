@@ -265,7 +265,7 @@ class Pool(Connected):
     def _waves(self) -> Select[Any]:
         """Those that have no answer, and a post that has none; the newest first."""
         has_posts = select(posts.c.seq).where(posts.c.entity == waves.c.campaign).exists()
-        is_answered = has_answer([waves.c.campaign], self.settings.learning.keep_ms)
+        is_answered = has_answer(waves.c.campaign, self.settings.learning.keep_ms)
         return select(waves.c.campaign).where(has_posts, ~is_answered).order_by(waves.c.at.desc())
 
     def _grant(self, db: Connection, moderator: str, campaign: int, why: Why) -> None:

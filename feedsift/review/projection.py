@@ -14,7 +14,7 @@ from feedsift.models.threads import is_thread, thread_template
 from feedsift.review import search
 from feedsift.review.answered import Answered
 from feedsift.review.bursts import Burst, Bursts
-from feedsift.review.entities import REREAD_MS, WAVE_MS, Entities
+from feedsift.review.entities import WAVE_MS, Entities, Wave
 from feedsift.review.history import History, StoredVerdict
 from feedsift.review.posts import (
     ALL_POSTS,
@@ -40,7 +40,6 @@ from feedsift.times import now_ms
 
 RECALLED = 5000  # posts from which a feeder that takes over learns the campaigns
 SEARCHED_CHARACTERS = 2000
-WATCH_DELAY_MS = 2000  # by then workers have a change of the watch table, and miss no later post
 
 
 class TakenOver(Exception):
@@ -58,8 +57,8 @@ class Changes:
     due: dict[int, int] = field(default_factory=dict)  # for each campaign, from which `seq`
     bursts: dict[int, Burst] = field(default_factory=dict)
     deleted_authors: dict[str, int] = field(default_factory=dict)
-    waves: dict[str, int | None] = field(default_factory=dict)  # when each opened; None closes it
-    rereads: set[str] = field(default_factory=set)
+    waves: dict[str, Wave | None] = field(default_factory=dict)  # None closes it
+    rereads: dict[str, tuple[int, int]] = field(default_factory=dict)
     expired_flags: int = 0
 
     def make_due(self, campaign: int, seq: int = 0) -> None:
@@ -111,19 +110,16 @@ class Projection:
                 return thread.key
         return answered or self._recent.assign(template)
 
-    def reconsider(self, entity: str, since: int | None, changes: Changes) -> None:
-        """Its stored posts become due. If it was blocked or became a wave at `since`, its passed
-        posts are needed too."""
+    def reconsider(self, entity: str, changes: Changes) -> None:
+        """Its stored posts become due."""
         with self.services.store.reading() as db:
             for campaign in self.entities.campaigns_of(db, entity):
                 changes.make_due(campaign)
-        if since and since > now_ms() - REREAD_MS:
-            changes.rereads.add(entity)
 
     def close_old_waves(self) -> Changes:
         changes = Changes(waves=dict.fromkeys(self.entities.close_old_waves()))
         for entity in changes.waves:
-            self.reconsider(entity, None, changes)
+            self.reconsider(entity, changes)
         return changes
 
     def take_in(self, verdicts: Iterable[StoredVerdict], deleted: Mapping[str, int]) -> Changes:
@@ -201,9 +197,8 @@ class Projection:
     def _open_wave(self, example: StoredVerdict, changes: Changes) -> None:
         entity, at = example.entity or "", min(example.at, now_ms())
         if example.why == "wave" and at > now_ms() - WAVE_MS and not self.entities.has_wave(entity):
-            self.entities.open_wave(entity, at)
-            changes.waves[entity] = at
-            self.reconsider(entity, at, changes)
+            changes.waves[entity] = self.entities.open_wave(entity, at)
+            self.reconsider(entity, changes)
 
     @staticmethod
     def _is_renewed(before: History, after: History) -> bool:
@@ -286,13 +281,14 @@ class Projection:
 
 
 def _write_waves(db: Connection, changes: Changes) -> None:
-    for entity, at in changes.waves.items():
-        if at is None:
+    for entity, wave in changes.waves.items():
+        if wave is None:
             db.execute(waves.delete().where(waves.c.campaign == key_of(entity)))
         else:
-            put(db, waves, [{"campaign": key_of(entity), "entity": entity.encode(), "at": at}])
-    at = now_ms() + WATCH_DELAY_MS
-    put(db, rereads, [{"entity": entity.encode(), "at": at} for entity in changes.rereads])
+            named = {"campaign": key_of(entity), "entity": entity.encode()}
+            put(db, waves, [named | wave._asdict()])
+    for entity, (since, until) in changes.rereads.items():
+        put(db, rereads, [{"entity": entity.encode(), "since": since, "until": until}])
 
 
 def _templates(histories: Sequence[History]) -> list[Template]:

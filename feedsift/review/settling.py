@@ -13,7 +13,7 @@ from feedsift.labels.submissions import UNNAMED
 from feedsift.pipeline.watch import Entry
 from feedsift.registry.watch_feed import WatchWriter
 from feedsift.review.answered import Answered
-from feedsift.review.entities import Entities
+from feedsift.review.entities import REREAD_MS, Entities
 from feedsift.review.history import verdict_of
 from feedsift.review.posts import posts_by_id
 from feedsift.review.projection import Changes, Projection
@@ -111,12 +111,14 @@ class Settling:
             entities.answer(entity, None)
             entities.close_wave(entity)
             changes.waves[entity] = None
-            projection.reconsider(entity, None, changes)
+            projection.reconsider(entity, changes)
         for label in answered:
-            was_watched = entities.is_watched(label.id)
+            was_blocked = entities.is_blocked(label.id)
             entities.answer(label.id, label)
-            is_new = entities.is_watched(label.id) and not was_watched
-            projection.reconsider(label.id, label.written_at if is_new else None, changes)
+            projection.reconsider(label.id, changes)
+            is_recent = label.written_at > now_ms() - REREAD_MS  # a new store meets old ones
+            if is_recent and entities.is_blocked(label.id) and not was_blocked:
+                changes.rereads[label.id] = entities.unwatched(label)
         return {label.id: key_of(label.id) for label in answered}
 
     def _settles(self, label: Label) -> bool:

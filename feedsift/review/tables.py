@@ -79,11 +79,21 @@ bursts = Table(
     "bursts", metadata, _key("campaign"), Column("urgency", Double), Column("ends", BigInteger)
 )
 # A wave is leased, skipped and answered as a campaign is, under the key of its entity.
+# From `watched_at` on, workers send the store all of its posts.
 waves = Table(
-    "waves", metadata, _key("campaign"), Column("entity", LargeBinary), Column("at", BigInteger)
+    "waves",
+    metadata,
+    _key("campaign"),
+    Column("entity", LargeBinary),
+    *(Column(name, BigInteger) for name in ("at", "watched_at")),
 )
-# Entities whose past posts are to be sought in the inputs, from `at` on.
-rereads = Table("rereads", metadata, _key("entity", LargeBinary), Column("at", BigInteger))
+# Entities whose posts are to be sought in a stretch of the inputs, once that has passed.
+rereads = Table(
+    "rereads",
+    metadata,
+    _key("entity", LargeBinary),
+    *(Column(name, BigInteger) for name in ("since", "until")),
+)
 # A copy of the trainer's table of counts, which has a fixed number of slots.
 counts = Table(
     "counts",

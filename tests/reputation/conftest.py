@@ -1,7 +1,7 @@
 import pytest
 
 from feedsift.reputation import counts, waves
-from feedsift.review import projection
+from feedsift.review import entities
 from tests.reputation.desk import WARM_UP, WaveDesk
 from tests.review.conftest import open_desk  # noqa: F401
 
@@ -10,7 +10,7 @@ from tests.review.conftest import open_desk  # noqa: F401
 def open_wave_desk(open_desk, monkeypatch):  # noqa: F811
     monkeypatch.setattr(counts, "WARM_UP_POSTS", WARM_UP)
     monkeypatch.setattr(waves, "SAVE_S", 0)
-    monkeypatch.setattr(projection, "WATCH_DELAY_MS", 0)
+    monkeypatch.setattr(entities, "WATCH_DELAY_MS", 0)
     return lambda **options: open_desk(kind=WaveDesk, **options)
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from feedsift.labels.submissions import Given
+from feedsift.reputation import past_posts, rereading
 from feedsift.review import entities
 from feedsift.review.answering import Conflict
 from feedsift.review.entity_answers import Unconfirmed
@@ -50,6 +51,20 @@ def test_a_senders_unsure_posts_wait_as_one_item(desk):
     desk.block("sender:ads:mallory")
     assert desk.flagged() == ids(unsure, passed)
     assert desk.waiting() == {}
+
+
+@on_sqlite
+def test_a_late_answer_reaches_the_posts_before_and_after_its_wave_opened(desk, monkeypatch):
+    desk.warm_up()
+    desk.post(*ring())
+    assert desk.open_waves() == {RING: 40}
+    desk.post(*ring(size=5, name="meanwhile"))
+    desk.warm_up()
+    monkeypatch.setattr(past_posts, "SEARCHED", 1)  # so it finds only what lies at its start
+    monkeypatch.setattr(rereading, "FIRST_BLOCK", 40)
+    monkeypatch.setattr(rereading, "CLOCK_SKEW_MS", 0)
+    desk.block(RING)
+    assert desk.flagged() == ids(ring(), ring(size=5, name="meanwhile"))
 
 
 @on_sqlite
