@@ -104,13 +104,13 @@ def main() -> None:
             for suffix in SUFFIXES:
                 path = write(Path(folder, f"posts{suffix}"), corpus.posts(texts, posts))
                 ours = measure(*FEEDSIFT, "classify", path)
-                show(f"classify {suffix}", posts, ours, "target: 100,000/s")
+                show(f"classify {suffix}", posts, ours, "target: 200,000/s")
                 if suffix == ".jsonl" and posts == options.posts:
                     against_fasttext(path, posts, ours, options.data)
                 if not options.no_send:
                     with deployment() as running:
                         cost = measure(*FEEDSIFT, "send", path, environment=running.environment)
-                    show(f"send {suffix}", posts, cost, "target: 100,000/s")
+                    show(f"send {suffix}", posts, cost, "target: 200,000/s")
                 path.unlink()
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from msgspec import Struct
 
-from feedsift.models.threads import goes_by_thread, thread_key
 from feedsift.pipeline.answers import Said
 from feedsift.pipeline.decode import Batch
+from feedsift.pipeline.thread_campaigns import goes_by_thread, thread_key
 from feedsift.settings.stream import PostField
 from feedsift.text.campaigns import Campaigns
 from feedsift.text.index import EntityIndex, Mentions

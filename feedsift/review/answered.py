@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from feedsift.labels.answers import campaign_answers
 from feedsift.labels.records import Label
-from feedsift.models.threads import is_thread, thread_template
 from feedsift.pipeline.answers import Said
+from feedsift.pipeline.thread_campaigns import is_thread, thread_template
 from feedsift.pipeline.watch import Entry
 from feedsift.text.campaigns import Campaigns
 from feedsift.text.templates import Template

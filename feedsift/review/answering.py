@@ -20,7 +20,7 @@ from feedsift.labels.submissions import (
     first_label,
     submissions,
 )
-from feedsift.models.threads import thread_template
+from feedsift.pipeline.thread_campaigns import thread_template
 from feedsift.registry.named import first_model
 from feedsift.registry.versions import read_state
 from feedsift.review.label_index import (

@@ -9,7 +9,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, Select, bindparam, func, select
 
 from feedsift.labels.submissions import check_name
-from feedsift.models.threads import is_thread
+from feedsift.pipeline.thread_campaigns import is_thread
 from feedsift.review.entities import has_answer
 from feedsift.review.items import GLANCE, Item, describe, describe_wave
 from feedsift.review.label_index import labels_by_id

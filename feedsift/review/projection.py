@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, case, select
 
 from feedsift.labels.erased import Erased, conceal
-from feedsift.models.threads import is_thread, thread_template
+from feedsift.pipeline.thread_campaigns import is_thread, thread_template
 from feedsift.review import search
 from feedsift.review.answered import Answered
 from feedsift.review.bursts import Burst, Bursts
