@@ -50,16 +50,28 @@ def give(
         bool, typer.Option("--only-post", help="Leave the rest of its campaign as it is.")
     ] = False,
     note: Annotated[str | None, typer.Option(help="Why, for whoever looks the post up.")] = None,
+    entity: Annotated[
+        str | None, typer.Option(help="A sender or a contact, to answer for all of its posts.")
+    ] = None,
+    confirm: Annotated[
+        bool, typer.Option("--confirm", help="Block the entity though it has a clean past.")
+    ] = False,
     by: By = None,
 ) -> None:
     """Label a post, or change its label. The answer settles the post's whole campaign."""
-    said = dict(map(_answer, answers))
-    if text is None and post_id is None:
-        raise FeedsiftError("name the post with --text, --id or both")
+    from feedsift.labels.submissions import Given
+    from feedsift.review.entity_answers import EntityAnswers
+
+    said, by = dict(map(_answer, answers)), by or getpass.getuser()
+    if (text is None and post_id is None) == (entity is None) or (entity and only_post):
+        raise FeedsiftError("name the post with --text, --id or both; or else an --entity")
     with _labels() as labels:
-        post = {"id": post_id, "text": text} if text is not None else labels.post(str(post_id))
-        answer = {"scope": "post" if only_post else "campaign", "note": note}
-        label = labels.give_one({**post, "labels": said, "answer": answer}, by or getpass.getuser())
+        if entity is not None:
+            label = EntityAnswers(labels).give(entity, said, by, Given(note=note), confirm)
+        else:
+            post = {"id": post_id, "text": text} if text is not None else labels.post(str(post_id))
+            answer = {"scope": "post" if only_post else "campaign", "note": note}
+            label = labels.give_one({**post, "labels": said, "answer": answer}, by)
     print(printable(f"{label.id}: {_in_words(label.labels)}"))
 
 
@@ -106,12 +118,14 @@ def undo(
 
 @app.command("list")
 def list_labels(moderator: Whose = None, limit: Limit = 50, as_json: AsJson = False) -> None:
-    """Show the labels that stand, the most recently changed first."""
+    """Show the posts' labels that stand, the most recently changed first."""
     from feedsift.labels.files import exported
 
     with _labels() as labels:
         standing = (one for one in _recent(labels, moderator) if moderator in (None, one.by))
-        found = list(islice((label for label in standing if label.standing), limit))
+        found = list(
+            islice((label for label in standing if label.standing and not label.entity), limit)
+        )
         total = labels.count()
     if as_json:
         return print_json(map(exported, found))
@@ -283,7 +297,12 @@ def pool(limit: Limit = 20, as_json: AsJson = False) -> None:
     if as_json:
         return print_json(items)
     rows = [
-        (item.verdict["id"], str(item.why), f"{item.count:,}", item.verdict["post"]["text"])
+        (
+            item.entity or item.verdict["id"],
+            str(item.why),
+            f"{item.count:,}",
+            item.verdict["post"]["text"],
+        )
         for item in items
     ]
     print_table(("id", "why", "posts", "text"), rows)

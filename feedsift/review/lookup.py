@@ -180,10 +180,11 @@ def _cases(db: Connection, stored: list[StoredPost], labelled: list[Label]) -> I
 
 
 def _verdicts(history: History) -> list[Verdict]:
-    """Each once, though it may have come on both topics and from a label."""
+    """Each once, though it may have come on both topics, from a label and with a wave."""
     distinct: dict[tuple[int, str, int], Any] = {}
+    is_known = any(one.is_published and one.is_scoring for one in history.verdicts)
     for one in sorted(history.verdicts, key=lambda one: (one.at, one.why != FROM_LABEL)):
-        if one.scores:
+        if one.scores and not (one.why == "wave" and is_known):
             verdict = distinct[one.revision, one.by, one.at] = dict(one.in_full())
             if one.post["text"] == history.text:
                 del verdict["post"]

@@ -20,6 +20,19 @@ def run(settings, *arguments, status=0):
     return result.output
 
 
+def test_an_entity_is_blocked_and_is_not_listed_as_a_post(settings):
+    assert (
+        run(settings, "give", "scam=yes", "--entity", "Evil.top") == "domain:evil.top: scam=yes\n"
+    )
+    with pytest.raises(FeedsiftError, match="must be confirmed"):
+        run(settings, "give", "scam=yes", "--entity", "bit.ly")
+    with pytest.raises(FeedsiftError, match="or else an --entity"):
+        run(settings, "give", "scam=yes", "--entity", "evil.top", "--text", "hi")
+    run(settings, "give", "scam=yes", "--entity", "bit.ly", "--confirm")
+    assert run(settings, "list", "--json") == run(settings, "export") == ""
+    assert "domain:bit.ly" in run(settings, "history")
+
+
 def test_give_list_undo_and_erase(settings):
     given = run(
         settings, "give", "scam=yes", "spam=1", "--id", "a", "--text", HOSTILE, "--by", "ann"

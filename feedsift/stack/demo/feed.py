@@ -14,7 +14,7 @@ SAMPLES = Path(__file__).with_name("samples.toml")
 SOURCE = "demo"
 SCAM_EVERY = 8
 CAMPAIGN_EVERY = 4
-RING_NAME = "photo-share"
+RING_NAME = "book-club"
 
 
 class SampleFeed:
@@ -26,7 +26,7 @@ class SampleFeed:
         self._scams = _shuffled_forever(samples["scams"])
         self._run = secrets.token_hex(3)  # keeps ids apart from an earlier demo's
         self._numbers = count(1)
-        self.ring_domain = f"{RING_NAME}-{self._run}.top"  # new, as a ring's is
+        self.ring_domain = f"{RING_NAME}-{self._run}.example"  # new, as a ring's is
 
     def next_post(self, campaign: str | None = None, ring: bool = False) -> tuple[Post, str]:
         """A post and the template that it came from, which now and then is `campaign`. With
