@@ -19,7 +19,7 @@ from feedsift.pipeline.outputs import within_limit
 from feedsift.schema import MAX_ID_LENGTH, Post
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
-from feedsift.transport.disk_space import explained
+from feedsift.transport.disk_space import explained, is_turned_away
 from feedsift.transport.publisher import Column, Publisher
 from feedsift.transport.topics import KEY_ROOM, batch_limit
 
@@ -164,7 +164,8 @@ class Outbox:
                 why = str(explained(self._settings, error))
                 self._health.warn("kafka", f"{why}; trying again")
                 self._health.fault("kafka", why)
-                if isinstance(error.__cause__, MessageSizeTooLargeError):
+                is_too_large = isinstance(error.__cause__, MessageSizeTooLargeError)
+                if is_too_large and not is_turned_away(self._settings, error):
                     self._refused_at[role] = self._limits[role]
                 self._publisher = None  # a private Kafka may come back on another port
                 await self._clients.aclose()

@@ -83,9 +83,10 @@ def is_kept_until_scored(configs: Mapping[str, str]) -> bool:
 
 
 def batch_limit(settings: Settings, roles: tuple[TopicRole, ...]) -> int:
-    """The largest batch that all of these topics take."""
+    """The largest batch that all of these topics take. A limit of 0 only closes one for a time."""
     found = topic_configs(settings, list(map(settings.topic, roles))).values()
-    return min([BATCH_BYTES, *(int(each.get("max.message.bytes", BATCH_BYTES)) for each in found)])
+    limits = (int(each.get("max.message.bytes", 0)) for each in found)
+    return min([BATCH_BYTES, *filter(None, limits)])
 
 
 class _Layout(NamedTuple):

@@ -76,11 +76,28 @@ def limit_topics(settings, limit):
             kafka.alter_configs([ConfigResource("topic", settings.topic(role), configs)])
 
 
+def test_posts_wait_while_up_has_closed_their_topic(settings, stored):
+    presence = Presence(settings, "connect:test")
+    limit_topics(settings, 0)
+
+    async def work(outbox):
+        outbox.put({"id": "large", "text": "x" * 200_000})
+        while presence.details["connected"]:
+            await asyncio.sleep(0.05)
+        await asyncio.sleep(2)  # for several refusals
+        limit_topics(settings, 1_000_000)
+
+    with_outbox(settings, work, presence)
+    assert [key for key, _ in stored(settings)] == ["large"]
+    assert stored(settings, "dead") == []
+
+
 @pytest.mark.parametrize("how", ["from the start", "lowered later", "kept from us"])
 def test_batches_posts_and_dead_letters_fit_the_topics_limit(how, settings, stored, monkeypatch):
     ids = set(map(str, range(100)))
     if how == "kept from us":
         monkeypatch.setattr(outbox_module, "batch_limit", lambda *topics: 60_000)
+        monkeypatch.setattr(outbox_module, "is_turned_away", lambda *failure: False)
     if how != "lowered later":
         limit_topics(settings, 20_000)
 
