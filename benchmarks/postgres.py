@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,10 @@ class Postgres:
 
     def wipe(self, schema: str) -> None:
         with psycopg.connect(self.url, autocommit=True) as db:
-            db.execute(f'DROP SCHEMA IF EXISTS "{schema}" CASCADE')
+            while True:
+                with suppress(psycopg.errors.DeadlockDetected):  # with a feeder's transaction
+                    db.execute(f'DROP SCHEMA IF EXISTS "{schema}" CASCADE')
+                    return
 
 
 def _programs() -> Path:
