@@ -2,15 +2,16 @@
 
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
-def iso_time(at_ms: int) -> str:
-    return datetime.fromtimestamp(at_ms / 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def iso_time(at_ms: int, timespec: str = "seconds") -> str:
+    moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=at_ms)
+    return moment.isoformat(timespec=timespec).replace("+00:00", "Z")
 
 
 def epoch_ms(when: object) -> int | None:

@@ -11,7 +11,7 @@ import msgspec
 import typer
 
 from feedsift.cli.columns import layout_options
-from feedsift.cli.listings import local_time, print_json, print_table, writing
+from feedsift.cli.listings import in_words, local_time, print_json, print_table, writing
 from feedsift.cli.terminal import printable
 from feedsift.connectors.files.layout import Layout
 from feedsift.errors import FeedsiftError
@@ -72,7 +72,7 @@ def give(
             post = {"id": post_id, "text": text} if text is not None else labels.post(str(post_id))
             answer = {"scope": "post" if only_post else "campaign", "note": note}
             label = labels.give_one({**post, "labels": said, "answer": answer}, by)
-    print(printable(f"{label.id}: {_in_words(label.labels)}"))
+    print(printable(f"{label.id}: {in_words(label.labels)}"))
 
 
 def _answer(given: str) -> tuple[str, bool]:
@@ -109,7 +109,7 @@ def undo(
     with _labels() as labels:
         if post_id is not None:
             label = labels.undo(post_id, by or getpass.getuser())
-            print(printable(f"{label.id}: {_in_words(label.labels)}"))
+            print(printable(f"{label.id}: {in_words(label.labels)}"))
         else:
             count = labels.undo_all(all_of, by or getpass.getuser(), since_ms)
             whose = "" if all_of is None else f" of {all_of}"
@@ -129,7 +129,7 @@ def list_labels(moderator: Whose = None, limit: Limit = 50, as_json: AsJson = Fa
         total = labels.count()
     if as_json:
         return print_json(map(exported, found))
-    rows = [(one.id, _in_words(one.labels), one.by, local_time(one.at), one.text) for one in found]
+    rows = [(one.id, in_words(one.labels), one.by, local_time(one.at), one.text) for one in found]
     print_table(("id", "labels", "by", "when", "text"), rows)
     return print(f"Shown: {len(found):,} of {total:,} labels.")
 
@@ -158,7 +158,7 @@ def history(
     rows = [
         (
             one.id,
-            _in_words(said.labels),
+            in_words(said.labels),
             said.by,
             local_time(said.at),
             said.undone_by or "",
@@ -308,9 +308,3 @@ def pool(limit: Limit = 20, as_json: AsJson = False) -> None:
     print_table(("id", "why", "posts", "text"), rows)
     dropped = sum(stats.dropped.values())
     return print(f"Posts: {stats.posts:,}. Campaigns: {stats.campaigns:,}. Dropped: {dropped:,}.")
-
-
-def _in_words(labels: dict[str, bool]) -> str:
-    return (
-        " ".join(f"{name}={'yes' if said else 'no'}" for name, said in labels.items()) or "no label"
-    )

@@ -67,3 +67,8 @@ def writing(file: Path | None) -> Iterator[TextIO]:
                 Path(draft.name).unlink(missing_ok=True)
     except OSError as error:
         raise FeedsiftError(f"{file}: cannot write: {error.strerror}") from error
+
+
+def in_words(labels: dict[str, bool]) -> str:
+    words = " ".join(f"{name}={'yes' if said else 'no'}" for name, said in labels.items())
+    return words or "no label"

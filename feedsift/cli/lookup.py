@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from feedsift.cli.listings import local_time, print_json
+from feedsift.cli.listings import in_words, local_time, print_json
 from feedsift.cli.terminal import printable
 from feedsift.errors import FeedsiftError
 
@@ -54,17 +54,13 @@ def lookup(
 def _entity_lines(profile: "Profile") -> Iterator[str]:
     state = "a wave that waits for an answer" if profile.wave else "no answer stands"
     if profile.expires_at:
-        state = f"{_said(profile.labels)} until {local_time(profile.expires_at)}"
+        state = f"{in_words(profile.labels)} until {local_time(profile.expires_at)}"
     yield f"{profile.entity}: {state}"
     if counts := profile.counts:
         yield (
             f"  {counts.posts_10m:,} posts in ten minutes, {counts.posts_24h:,} in a day, mean "
             f"score {counts.mean_score}; first seen {local_time(counts.first_at)}"
         )
-
-
-def _said(labels: dict[str, bool]) -> str:
-    return " ".join(f"{name}={'yes' if yes else 'no'}" for name, yes in labels.items())
 
 
 def _lines(case: "Case") -> Iterator[str]:
@@ -84,7 +80,7 @@ def _lines(case: "Case") -> Iterator[str]:
         )
         events.append((verdict["at"], f"{what}: {', '.join(reasons)}".removesuffix(": ")))
     for answer in case.answers:
-        said = _said(answer.labels)
+        said = in_words(answer.labels)
         where = "" if answer.post == case.id else f", on {answer.post}"
         note = f": {answer.note}" if answer.note else ""
         events.append(

@@ -133,15 +133,15 @@ def rollback(
 @app.command()
 def resume() -> None:
     """End a rollback's hold, and serve the newest version."""
-    from feedsift.labels.files import iso_time
     from feedsift.operations.suspects import answers_since
     from feedsift.settings import load_settings
+    from feedsift.times import iso_time
 
     held = _ask(lambda registry: registry.state()).hold
     print(_summary(_ask(lambda registry: registry.resume())))
     if held and (found := answers_since(load_settings(), held)):
         whose = _by_whom(dict(Counter(answer.by for answer in found).most_common(10)))
-        since = iso_time(min(answer.at for answer in found))
+        since = iso_time(min(answer.at for answer in found), "milliseconds")
         print(printable(f"Answers that {held.version} had not learnt still stand: {whose}."))
         print(f"`feedsift labels undo --since {since} [--by NAME]` takes them back.")
 

@@ -1,27 +1,25 @@
 """Labels as rows of a file, which `Labels.restore` reads back with who gave them and when."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 
 from feedsift.labels.records import Answer, Label
 from feedsift.labels.submissions import PROVENANCE
+from feedsift.times import iso_time
 
 _POST_FIELDS = ("id", "text", "context", "source", "author", "created_at", "revision")
 _LATER_FIELDS = ("recipient", "conversation")  # last, for programs that count columns
-_EPOCH = datetime.fromtimestamp(0, UTC)
-
-
-def iso_time(at: int) -> str:
-    moment = _EPOCH + timedelta(milliseconds=at)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def exported(label: Label) -> dict[str, Any]:
     """A labelled post, with its answers if they say more than who gave it and when."""
-    row = {**label.labelled_post(), "labelled_by": label.by, "labelled_at": iso_time(label.at)}
+    row = {
+        **label.labelled_post(),
+        "labelled_by": label.by,
+        "labelled_at": iso_time(label.at, "milliseconds"),
+    }
     if label.answers != (Answer(label.labels, label.by, label.at).with_id(),):
         row["answers"] = list(map(msgspec.to_builtins, label.answers))
     return row
