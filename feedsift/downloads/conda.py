@@ -5,6 +5,7 @@ This runs as a process of its own, so that py-rattler's threads and memory never
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -31,9 +32,16 @@ async def _install(spec: str, folder: Path, alone: bool, unpack: bool) -> None:
         await install(records, folder, client=client)
 
 
-if __name__ == "__main__":
+def _run() -> int:
     try:
         alone, unpack = "--alone" in sys.argv, "--unpack" in sys.argv
         asyncio.run(_install(sys.argv[1], Path(sys.argv[2]), alone, unpack))
     except Exception as error:  # py-rattler's errors share no base class
-        sys.exit(f"{type(error).__name__}: {error}")
+        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    # Skips Python's shutdown: py-rattler's threads may still call into Python then, and crash it.
+    os._exit(_run())
