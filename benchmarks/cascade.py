@@ -18,7 +18,6 @@ import numpy as np
 from scipy.special import logit
 
 from benchmarks import corpus, methods
-from benchmarks.deployment import servers_home, tenant
 from benchmarks.loop import running
 from feedsift.models.bundle import Bundle, load_bundle
 from feedsift.models.cascade import DEEP_SHARE
@@ -26,6 +25,7 @@ from feedsift.models.routing import DOUBT
 from feedsift.settings import Settings
 from feedsift.transport.broker import Broker
 from feedsift.transport.kafka import consumer
+from harness.deployment import servers_home, tenant
 
 WARM_UP_S = 3
 

@@ -15,12 +15,12 @@ import psutil
 from kafka import KafkaConsumer, TopicPartition
 
 from benchmarks import corpus
-from benchmarks.deployment import environment_for, servers_home, tenant
-from benchmarks.services import SERVICES, variables
 from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.transport.kafka import consumer
+from harness.deployment import environment_for, servers_home, tenant
+from harness.services import SERVICES, variables
 
 RUNS = {  # posts, and the target for each second
     "bluesky": (300_000, 20_000),

@@ -15,8 +15,6 @@ from itertools import cycle, islice
 import numpy as np
 
 from benchmarks import corpus
-from benchmarks.browser import chromium
-from benchmarks.deployment import Deployment, deployment
 from feedsift.console.access.keyring import signed_in_link
 from feedsift.console.access.tokens import Tokens, admin_secret
 from feedsift.models.bundle import load_bundle
@@ -27,6 +25,8 @@ from feedsift.review.lookup import Lookup
 from feedsift.review.pool import Pool
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
+from harness.browser import chromium
+from harness.deployment import Deployment, deployment
 
 STEP = 5000
 CONTENT = {"Review": "article", "Flagged": ".entry", "History": ".entry"}

@@ -21,7 +21,7 @@ import pyarrow
 from pyarrow import parquet
 
 from benchmarks import corpus
-from benchmarks.deployment import clean_environment, deployment
+from harness.deployment import clean_environment, deployment
 
 FEEDSIFT = (sys.executable, "-m", "feedsift")
 SCRIPT = (sys.executable, Path(__file__).with_name("fasttext_script.py"))

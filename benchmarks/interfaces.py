@@ -15,10 +15,10 @@ import msgspec
 import feedsift
 from benchmarks import corpus
 from benchmarks.backlog import WORKER, feed_texts, fill, running, written
-from benchmarks.deployment import Deployment, deployment
 from feedsift.health.presence import roster
 from feedsift.stack.ports import free_port
 from feedsift.transport.kafka import admin
+from harness.deployment import Deployment, deployment
 
 TOKEN = "a-token-for-this-benchmark"
 HTTP_BATCH = 1000

@@ -10,8 +10,6 @@ from itertools import compress
 import numpy as np
 
 from benchmarks import corpus
-from benchmarks.campaigns import MISSED, respelt, reworded
-from benchmarks.nudged import starter
 from benchmarks.replays import (
     LINES,
     NEW_SOURCES,
@@ -33,6 +31,8 @@ from feedsift.training import rewordings as reworded_campaigns
 from feedsift.training.ranking import in_order
 from feedsift.training.simulation import GOAL, Plan, Simulation
 from feedsift.training.strategies import STRATEGIES
+from harness.campaigns import MISSED, respelt, reworded
+from harness.nudged import starter
 
 LABELS = (*range(0, 100, 10), *range(100, 300, 25), *range(300, 600, 50), *range(600, 4000, 200))
 WITHOUT = {  # for each constant, the value at which it does nothing

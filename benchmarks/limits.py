@@ -22,9 +22,7 @@ import httpx
 
 from benchmarks import oversized
 from benchmarks.connectors import stored, wait_until
-from benchmarks.deployment import environment_for, servers_home, tenant
 from benchmarks.oversized import MIB
-from benchmarks.services import SERVICES, variables
 from benchmarks.trials import SERVED, Bench, Limit, Result, Way, watched
 from feedsift.connectors import listener, outbox, web_client
 from feedsift.connectors.files import csv_parser, fields, source, text
@@ -40,6 +38,8 @@ from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.stack.keeper import CLOSED
 from feedsift.transport.kafka import consumer, producer
+from harness.deployment import environment_for, servers_home, tenant
+from harness.services import SERVICES, variables
 
 TOKEN = "a-token-for-the-limits-benchmark"
 FROM_PYTHON = """import feedsift, json, sys

@@ -18,9 +18,6 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import corpus
-from benchmarks.campaigns import MISSED, variants
-from benchmarks.deployment import environment_for, servers_home, tenant
-from benchmarks.nudged import nudged
 from feedsift.health.presence import roster
 from feedsift.registry.publishing import Registry
 from feedsift.review.answering import Labels
@@ -28,6 +25,9 @@ from feedsift.review.pool import Pool
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.transport.broker import Broker
+from harness.campaigns import MISSED, variants
+from harness.deployment import environment_for, servers_home, tenant
+from harness.nudged import nudged
 
 RATE, BATCH = 1000, 20  # posts a second, and posts at a time
 CAMPAIGN_SHARE = 0.05

@@ -14,8 +14,6 @@ from contextlib import ExitStack
 import httpx
 from playwright.sync_api import Page
 
-from benchmarks.browser import chromium
-from benchmarks.deployment import Deployment, deployment
 from feedsift.console.access.tokens import admin_secret
 from feedsift.models.bundle import load_bundle
 from feedsift.pipeline.outputs import Chunk, Router
@@ -28,6 +26,8 @@ from feedsift.stack.guard import Guard
 from feedsift.stack.ports import free_port
 from feedsift.streams.tally import Tally
 from feedsift.transport.broker import Broker
+from harness.browser import chromium
+from harness.deployment import Deployment, deployment
 
 FEEDSIFT = (sys.executable, "-m", "feedsift")
 BATCH = 5000

@@ -9,7 +9,7 @@ import pyarrow
 from backports import zstd
 from pyarrow import parquet
 
-from benchmarks.services.smsc import deliver_sm
+from harness.services.smsc import deliver_sm
 
 SCAM = "Your parcel is on hold. Pay the fee at http://redeliver-parcel.top now. "
 MIB = 2**20

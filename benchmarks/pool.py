@@ -16,13 +16,13 @@ import numpy as np
 
 from benchmarks import corpus
 from benchmarks.backlog import running
-from benchmarks.deployment import deployment
-from benchmarks.postgres import private_postgres
 from feedsift.review.answering import Labels
 from feedsift.review.lookup import Lookup
 from feedsift.review.pool import Pool
 from feedsift.review.store import read_cursor
 from feedsift.times import now_ms
+from harness.deployment import deployment
+from harness.postgres import private_postgres
 
 MODERATORS = 20
 

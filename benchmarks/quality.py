@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.corpus import arguments
-from benchmarks.disguises import DISGUISES
 from benchmarks.quality_peers import PEERS
 from benchmarks.unseen import figures, show_heading, show_row
 from feedsift.models.bundle import load_bundle
@@ -17,6 +16,7 @@ from feedsift.models.evaluation import Ranking, resample
 from feedsift.models.fast import FastModel
 from feedsift.schema import LabelledPost
 from feedsift.settings.policy import DEFAULT_THRESHOLDS
+from harness.disguises import DISGUISES
 from recipe.sources import Row, read_sets, training_rows
 
 Sets = dict[str, list[LabelledPost]]

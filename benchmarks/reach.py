@@ -15,13 +15,13 @@ import torch
 
 from benchmarks import corpus
 from benchmarks.cascade import WARM_UP_S, send, verdicts
-from benchmarks.deployment import servers_home, tenant
 from benchmarks.loop import running
 from benchmarks.unseen import FEWEST, figures, show_heading, show_row
 from feedsift.models.bundle import MANIFEST, Bundle, load_bundle
 from feedsift.models.distilling import distil, served_scores
 from feedsift.models.interface import Training
 from feedsift.schema import LabelledPost
+from harness.deployment import servers_home, tenant
 from recipe.build import build
 from recipe.build_deep import first_pass
 from recipe.deep_sources import LATE_SETS, split

@@ -10,13 +10,13 @@ import psutil
 
 from benchmarks import corpus
 from benchmarks.backlog import running
-from benchmarks.deployment import deployment
 from feedsift.health.lag import Lag
 from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.stack.ports import free_port
 from feedsift.transport.publisher import Publisher
 from feedsift.transport.scanner import Scanner
+from harness.deployment import deployment
 
 TOKEN = "a-token-for-this-benchmark"
 PARTS = ("worker", "trainer", "console")

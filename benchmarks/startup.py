@@ -8,11 +8,11 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.deployment import environment_for
 from feedsift.settings import Settings
 from feedsift.stack import toolchain
 from feedsift.stack.guard import Guard
 from feedsift.stack.jars import kafka_jars
+from harness.deployment import environment_for
 
 TARGET_S = 20
 

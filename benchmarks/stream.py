@@ -12,13 +12,13 @@ from confluent_kafka import Consumer
 
 from benchmarks import corpus
 from benchmarks.backlog import WORKER, cpu_seconds, feed_texts, fill, running, written
-from benchmarks.deployment import environment_for, servers_home, tenant
 from benchmarks.peers import tfidf
 from benchmarks.peers.fasttext_step import load_scorer
 from benchmarks.peers.setup import CONSUMER, VARIABLE
 from feedsift.settings import Settings
 from feedsift.transport.kafka import admin, find_cluster
 from feedsift.transport.topics import ROLES
+from harness.deployment import environment_for, servers_home, tenant
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,7 @@ from sqlalchemy import func, select
 
 from benchmarks import corpus
 from benchmarks.backlog import feed_texts, fill, written
-from benchmarks.deployment import environment_for, tenant
 from benchmarks.pool import wait_for_feeder
-from benchmarks.postgres import private_postgres
 from benchmarks.stream import CONTENDERS, peer_model, race
 from feedsift.health.presence import roster
 from feedsift.review.pool import Pool
@@ -31,6 +29,8 @@ from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.stack.ports import free_port
 from feedsift.transport.kafka import admin
+from harness.deployment import environment_for, tenant
+from harness.postgres import private_postgres
 
 TOKEN = secrets.token_hex(16)
 WORKLOADS = {"usual": (0.01, 1.5), "wave": (0.3, 0.6)}  # the share flagged, and the target

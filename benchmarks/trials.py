@@ -16,11 +16,11 @@ from kafka import TopicPartition
 from kafka.admin import ConfigResource
 
 from benchmarks.connectors import wait_until
-from benchmarks.deployment import environment_for
 from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
 from feedsift.transport.kafka import admin, consumer
+from harness.deployment import environment_for
 
 CAP_BYTES = 2**30  # of each process's heap and stacks
 CAPPED = ("prlimit", f"--data={CAP_BYTES}", sys.executable)

@@ -15,7 +15,6 @@ import psutil
 
 from benchmarks import corpus
 from benchmarks.backlog import fill
-from benchmarks.deployment import deployment
 from benchmarks.loop import running, wait_for
 from feedsift.health.presence import roster
 from feedsift.models.bundle import load_bundle
@@ -31,6 +30,7 @@ from feedsift.settings.policy import Policy
 from feedsift.text import read
 from feedsift.text.keys import ROLE, SENDER
 from feedsift.transport.broker import Broker
+from harness.deployment import deployment
 
 RATE = 500  # ordinary posts a second
 ATTACK_S = 10  # over which a ring or a sender posts

@@ -10,11 +10,11 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from benchmarks import corpus
 from benchmarks.backlog import WORKER, cpu_seconds, feed_texts, fill, running, written
-from benchmarks.deployment import deployment
 from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.transport.kafka import admin, find_cluster
 from feedsift.transport.publisher import Publisher
+from harness.deployment import deployment
 
 TICK_S = 0.002
 

@@ -14,17 +14,17 @@ import hypothesis
 import psutil
 import pytest
 
-from benchmarks.deployment import (
+from feedsift.settings import Settings
+from feedsift.stack.guard import Guard
+from feedsift.transport.topics import ensure_topics
+from harness.deployment import (
     environment_for,
     is_setting,
     private_servers,
     servers_home,
     tenant,
 )
-from benchmarks.postgres import private_postgres
-from feedsift.settings import Settings
-from feedsift.stack.guard import Guard
-from feedsift.transport.topics import ensure_topics
+from harness.postgres import private_postgres
 
 hypothesis.settings.register_profile(
     "repeatable",

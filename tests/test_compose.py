@@ -11,11 +11,11 @@ from pathlib import Path
 import httpx
 import pytest
 
-from benchmarks.deployment import clean_environment
 from feedsift.stack import toolchain
 from feedsift.stack.guard import Guard
 from feedsift.stack.jars import kafka_jars
 from feedsift.stack.ports import is_listening
+from harness.deployment import clean_environment
 from tests.faults.brokers import free_ports
 from tests.streams.client import SCAM
 

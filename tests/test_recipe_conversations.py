@@ -1,9 +1,5 @@
-import feedsift
-from benchmarks.conversations import tally
 from recipe.conversations import SCAMMER, lessons, read_conversations
 from recipe.sources import CONVERSATIONS, written_posts
-
-PHISH = "Your account is locked. Verify your card at http://secure-bank-check.top/a within 24 hours"
 
 
 def conversation(*turns, **fields):
@@ -35,11 +31,3 @@ def test_every_written_scam_shows_at_a_turn_of_the_scammer():
 
 def test_conversations_are_not_read_as_single_posts():
     assert {path.parent.name for path in written_posts()} == {"supplement", "ads", "languages"}
-
-
-def test_the_benchmark_does_not_count_a_victims_flag_as_a_caught_scam():
-    scam = conversation(("a", "Good morning"), ("b", PHISH), shows_at=0)
-    honest = conversation(("a", "Good morning"), ("b", PHISH))
-    actions = tally(feedsift.load("starter"), [scam, honest], threaded=True)
-    assert actions["scams"] == ["pass"]
-    assert actions["victims' turns"] == actions["honest"] == ["flag"]

@@ -3,10 +3,10 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.deployment import environment_for, tenant
 from feedsift.cli.labels import app
 from feedsift.errors import FeedsiftError
 from feedsift.review.answering import Labels
+from harness.deployment import environment_for, tenant
 
 HOSTILE = '=cmd|"/c calc"!A1, \x1b[2J\nพัสดุ [red]'
 

@@ -4,9 +4,9 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.deployment import environment_for
 from feedsift.cli.lookup import app
 from feedsift.errors import FeedsiftError
+from harness.deployment import environment_for
 
 HOSTILE = "\x1b[2J\u202e\x9b\nforged: pass"
 pytestmark = pytest.mark.parametrize("open_desk", ["sqlite"], indirect=True)

@@ -5,8 +5,6 @@ import time
 
 import pytest
 
-from benchmarks.campaigns import MISSED, variants
-from benchmarks.nudged import nudged, starter
 from feedsift import load
 from feedsift.errors import FeedsiftError
 from feedsift.models.bundle import Bundle
@@ -16,6 +14,8 @@ from feedsift.registry.publishing import Registry
 from feedsift.review.answering import Labels
 from feedsift.times import now_ms
 from feedsift.training.anchors import built_in
+from harness.campaigns import MISSED, variants
+from harness.nudged import nudged, starter
 from tests.training.test_trainer import learnt, say, trainer
 
 

@@ -5,12 +5,12 @@ import pytest
 from kafka import TopicPartition
 from typer.testing import CliRunner
 
-from benchmarks.deployment import environment_for
 from feedsift.cli.send import app
 from feedsift.connectors.files import read_posts, sending
 from feedsift.errors import Unavailable
 from feedsift.settings.stream import Topics
 from feedsift.transport.kafka import admin, consumer
+from harness.deployment import environment_for
 
 
 def stored(settings, topic):

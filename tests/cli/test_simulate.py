@@ -3,9 +3,9 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.campaigns import chatter
 from feedsift.cli.main import app
 from feedsift.errors import FeedsiftError
+from harness.campaigns import chatter
 
 
 @pytest.fixture

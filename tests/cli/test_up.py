@@ -5,12 +5,12 @@ import subprocess
 import psutil
 import pytest
 
-from benchmarks.deployment import environment_for
 from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.stack import asked_for
 from feedsift.transport.kafka import consumer, find_cluster, producer
 from feedsift.transport.redis import redis_url
+from harness.deployment import environment_for
 
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 

@@ -4,8 +4,8 @@ from itertools import count
 
 import pytest
 
-from benchmarks.services import SERVICES, variables
 from feedsift.health.presence import roster
+from harness.services import SERVICES, variables
 from tests.streams import client
 
 

@@ -7,12 +7,12 @@ from collections import defaultdict
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.services import SERVICES
 from feedsift.cli.connect import app
 from feedsift.connectors import CONNECTORS
 from feedsift.connectors.cursor import SAVE_S
 from feedsift.errors import FeedsiftError
 from feedsift.settings.connectors import Connectors
+from harness.services import SERVICES
 
 SOURCES = [name for name in CONNECTORS if name != "webhook"]
 

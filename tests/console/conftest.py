@@ -11,8 +11,6 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import chromium, find_chromium
-from benchmarks.deployment import tenant
 from feedsift.console.access.tokens import admin_secret
 from feedsift.console.backend import open_backend
 from feedsift.console.server import Server, listen
@@ -22,6 +20,8 @@ from feedsift.review.feeder import Host, run_feeder
 from feedsift.review.posts import posts_by_id
 from feedsift.schema import precedence
 from feedsift.settings.console import Console
+from harness.browser import chromium, find_chromium
+from harness.deployment import tenant
 
 PATIENCE_S = 30
 expect.set_options(timeout=PATIENCE_S * 1000)

@@ -1,8 +1,8 @@
 from pydantic import SecretStr
 
-from benchmarks.postgres import private_postgres
 from feedsift.console.access.tokens import Tokens
 from feedsift.transport.control import Control
+from harness.postgres import private_postgres
 
 LABEL = [{"id": "a", "text": "hello", "labels": {"scam": False}}]
 NEED_SERVERS = ("/v1/posts", "/v1/labels", "/v1/reports")

@@ -11,8 +11,8 @@ import psutil
 from kafka.admin import ConfigResource
 from redis import Redis
 
-from benchmarks.nudged import nudged
 from feedsift.transport.kafka import admin, producer
+from harness.nudged import nudged
 from tests.streams.client import SCAM, post, send, send_compressed
 
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import psutil
 
-from benchmarks.deployment import environment_for
 from feedsift.errors import Unavailable
 from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.stack import asked_for
 from feedsift.stack.guard import Guard
 from feedsift.stack.redis import PrivateRedis
+from harness.deployment import environment_for
 from tests.faults.brokers import free_ports
 
 SECRET = "a-secret-for-the-fault-suite"

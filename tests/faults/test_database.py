@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.postgres import Postgres
 from feedsift.review.store import schema_of
 from feedsift.stack.guard import Guard
+from harness.postgres import Postgres
 from tests.faults.disks import NO_DISK, fill, small_disk
 from tests.faults.system import running_up
 from tests.faults.traffic import Traffic

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from benchmarks.deployment import environment_for
 from feedsift.settings import Settings
+from harness.deployment import environment_for
 from tests.faults.disks import NO_DISK, fill, small_disk
 from tests.faults.system import running_up
 from tests.faults.traffic import Traffic

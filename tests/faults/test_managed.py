@@ -21,7 +21,6 @@ from kafka.admin import (
     ResourceType,
 )
 
-from benchmarks.deployment import environment_for
 from feedsift.errors import FeedsiftError
 from feedsift.health.presence import roster
 from feedsift.operations.check import check
@@ -31,6 +30,7 @@ from feedsift.stack.redis import PrivateRedis
 from feedsift.streams.trimming import trim
 from feedsift.transport.control import Control
 from feedsift.transport.topics import ROLES, ensure_topics, topic_configs
+from harness.deployment import environment_for
 from tests.faults.brokers import free_ports, managed_broker
 from tests.streams.client import SCAM, ids, lag, post, read, records, score, send, send_old
 from tests.transport.identity import SECRET

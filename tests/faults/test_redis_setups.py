@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 from redis import Redis
 
-from benchmarks.nudged import nudged
 from feedsift.errors import Unavailable
 from feedsift.health.presence import roster
 from feedsift.operations.check import check
@@ -18,6 +17,7 @@ from feedsift.registry.watch_feed import WatchReader
 from feedsift.settings import Settings
 from feedsift.transport.kafka import find_cluster
 from feedsift.transport.redis import connect_redis
+from harness.nudged import nudged
 from tests.faults.system import running_up
 from tests.faults.traffic import Traffic
 from tests.transport.redis_servers import redis_servers

@@ -10,13 +10,13 @@ import pytest
 from kafka import TopicPartition
 from kafka.admin import ConfigResource, ScramMechanism, UserScramCredentialUpsertion
 
-from benchmarks.deployment import environment_for, private_servers, tenant
-from benchmarks.nudged import nudged
 from feedsift.errors import Unavailable
 from feedsift.registry.publishing import Registry
 from feedsift.settings import Settings
 from feedsift.transport.control import Control
 from feedsift.transport.kafka import admin, producer
+from harness.deployment import environment_for, private_servers, tenant
+from harness.nudged import nudged
 from tests.faults.brokers import free_ports, tls_broker
 from tests.streams.client import SCAM, ids, lag, post, read, records, send
 

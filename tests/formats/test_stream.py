@@ -6,7 +6,6 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.deployment import environment_for
 from feedsift.errors import Unavailable
 from feedsift.models.bundle import load_bundle
 from feedsift.operations.dead import DeadLetters
@@ -16,6 +15,7 @@ from feedsift.operations.rescore import rescore
 from feedsift.pipeline.dead import dead_letter
 from feedsift.pipeline.step import Pipeline
 from feedsift.review.erasure import erase
+from harness.deployment import environment_for
 from tests.formats.producers import FIELDS, avro_writer
 from tests.formats.topics import send_keyed, with_input
 from tests.streams.client import CHAT, SCAM, ids, lag, read, records, send

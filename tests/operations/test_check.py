@@ -4,7 +4,6 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.deployment import environment_for, tenant
 from feedsift.cli.main import app
 from feedsift.operations.check import check
 from feedsift.registry.lists import Lists
@@ -15,6 +14,7 @@ from feedsift.settings.policy import Policy
 from feedsift.stack.ports import free_port
 from feedsift.transport.kafka import PRIVATE_PROPERTIES, admin, find_cluster
 from feedsift.transport.redis import PRIVATE_URL, connect_redis
+from harness.deployment import environment_for, tenant
 from tests.formats.producers import FIELDS, avro_writer
 from tests.formats.registry import running_registry
 from tests.formats.topics import send_keyed, with_input

@@ -1,13 +1,13 @@
 import pytest
 from redis.client import Pipeline
 
-from benchmarks.nudged import nudged
 from feedsift.errors import Unavailable
 from feedsift.registry.lists import Lists
 from feedsift.registry.publishing import Registry
 from feedsift.registry.stores import CHUNK_BYTES
 from feedsift.registry.versions import checksum
 from feedsift.transport.redis import connect_redis
+from harness.nudged import nudged
 
 
 def test_a_file_that_is_evicted_while_it_is_sent_replaces_no_good_copy(settings, monkeypatch):

@@ -6,7 +6,6 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.nudged import nudged, starter
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.health.presence import Presence
 from feedsift.pipeline.decode import decode
@@ -19,6 +18,7 @@ from feedsift.registry.publishing import Registry
 from feedsift.times import now_ms
 from feedsift.training.trainer import Trainer
 from feedsift.transport.redis import connect_redis
+from harness.nudged import nudged, starter
 from tests.pipeline.fixed import records
 from tests.registry.test_live import wipe
 

@@ -4,7 +4,6 @@ import shutil
 from msgspec.structs import replace
 from pydantic import SecretStr
 
-from benchmarks.nudged import nudged, starter
 from feedsift.models.bundle import MANIFEST, Bundle
 from feedsift.registry.live import LiveModel
 from feedsift.registry.publishing import Registry, read_pointer
@@ -13,6 +12,7 @@ from feedsift.settings import Settings
 from feedsift.settings.policy import Policy
 from feedsift.stack.ports import free_port
 from feedsift.transport.redis import connect_redis
+from harness.nudged import nudged, starter
 
 STRICT = Policy(thresholds={"scam": {"flag": 0.5}}, block_domains={"evil.example"})
 

@@ -3,7 +3,6 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from benchmarks.nudged import nudged, starter
 from feedsift.errors import FeedsiftError
 from feedsift.registry import stores
 from feedsift.registry.publishing import Registry, read_pointer
@@ -12,6 +11,7 @@ from feedsift.settings.policy import Policy
 from feedsift.times import now_ms
 from feedsift.transport.control import Control
 from feedsift.transport.redis import connect_redis
+from harness.nudged import nudged, starter
 
 
 def refit(registry, epoch, steps, seen=None):

@@ -4,7 +4,6 @@ from subprocess import PIPE
 import pytest
 from kafka.admin import ConfigResource
 
-from benchmarks.deployment import environment_for, tenant
 from feedsift.errors import Unavailable
 from feedsift.health.lag import Lag
 from feedsift.settings import Settings
@@ -12,6 +11,7 @@ from feedsift.stack.kafka import PrivateKafka
 from feedsift.stack.keeper import Keeper
 from feedsift.transport.kafka import admin, producer
 from feedsift.transport.scanner import Scanner
+from harness.deployment import environment_for, tenant
 from tests.streams.client import records, score, set_configs
 
 

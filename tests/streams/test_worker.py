@@ -10,10 +10,10 @@ import psutil
 from kafka.admin import ConfigResource, MemberToRemove
 
 import feedsift
-from benchmarks.deployment import environment_for
 from feedsift.health.presence import roster
 from feedsift.settings import Settings
 from feedsift.transport.kafka import admin, producer
+from harness.deployment import environment_for
 from tests.review.desk import Desk
 from tests.streams.client import (
     CHAT,

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.disguises import DISGUISES
 from feedsift.text.campaigns import Campaigns, campaigns_of, contacts_of
 from feedsift.text.templates import templates_of
+from harness.disguises import DISGUISES
 from tests.models.fast.hostile import PIECES
 
 NOTICE = "Hi John, your parcel is held. Pay $2.99 at https://post-help.top/a1B before Friday"

@@ -8,8 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.campaigns import MISSED, TWINS, chatter, respelt, reworded, variants
-from benchmarks.nudged import starter
 from feedsift.registry.versions import Coverage
 from feedsift.settings import Settings
 from feedsift.settings.policy import DEFAULT_THRESHOLDS, Policy
@@ -23,6 +21,8 @@ from feedsift.training.gate import compare_answers, compare_flags, passes
 from feedsift.training.proposals import RefitInputs, covered, keep_trusted, propose
 from feedsift.training.ranking import in_order
 from feedsift.training.second_opinions import contradicted
+from harness.campaigns import MISSED, TWINS, chatter, respelt, reworded, variants
+from harness.nudged import starter
 
 LINES = DEFAULT_THRESHOLDS["scam"]
 CAMPAIGN = MISSED[0]

@@ -1,12 +1,12 @@
 import numpy as np
 
-from benchmarks.nudged import starter
 from feedsift.models.bundle import Bundle
 from feedsift.settings import Settings
 from feedsift.settings.policy import Policy
 from feedsift.training.anchors import built_in
 from feedsift.training.examples import Example
 from feedsift.training.ranking import disputes, in_order
+from harness.nudged import starter
 
 CHAT = Example("thanks again, see you at home after dinner")
 

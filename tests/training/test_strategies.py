@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.nudged import starter
 from feedsift.errors import FeedsiftError
 from feedsift.training.examples import Example
 from feedsift.training.strategies import STRATEGIES, strategy
 from feedsift.training.strategies.interface import Query, Seen
+from harness.nudged import starter
 
 
 def seen(texts):

@@ -7,8 +7,6 @@ from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
-from benchmarks.campaigns import MISSED, WORDS, chatter, variants
-from benchmarks.nudged import nudged, starter
 from feedsift.errors import FeedsiftError
 from feedsift.health.presence import roster
 from feedsift.models.architectures import architecture
@@ -24,6 +22,8 @@ from feedsift.training.trainer import run_trainer
 from feedsift.transport.kafka import admin, consumer, producer
 from feedsift.transport.redis import connect_redis
 from feedsift.transport.topics import ensure_topics
+from harness.campaigns import MISSED, WORDS, chatter, variants
+from harness.nudged import nudged, starter
 from tests.review.desk import Desk
 
 

@@ -1,7 +1,7 @@
 import signal
 
-from benchmarks.services.feeds import COLLECTION
 from feedsift.connectors.bluesky.jetstream import OVERLAP
+from harness.services.feeds import COLLECTION
 
 DAY_US = 86_400_000_000
 

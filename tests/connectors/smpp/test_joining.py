@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from smpplib import gsm
 
-from benchmarks.services.smsc import deliver_sm, in_parts, packet
 from feedsift.connectors.smpp.alphabets import UCS2, decode_text
 from feedsift.connectors.smpp.joining import SCHEMA, Joiner
 from feedsift.connectors.smpp.pdus import HEADER, Command, Pdu, read_part
+from harness.services.smsc import deliver_sm, in_parts, packet
 
 
 class Receiver:

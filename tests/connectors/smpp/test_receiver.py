@@ -1,6 +1,6 @@
 import signal
 
-from benchmarks.services.smsc import deliver_sm, in_parts, packet
+from harness.services.smsc import deliver_sm, in_parts, packet
 
 
 def heard(smsc, command):

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.deployment import tenant
+from harness.deployment import tenant
 from tests.streams.client import SCAM
 
 ADS = {"id": "ad_id", "text": ["title", "description"]}

@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
 
-from benchmarks.nudged import nudged
 from feedsift.health.presence import Presence
 from feedsift.pipeline.dead import dead_letter
 from feedsift.registry.publishing import Registry
 from feedsift.review.store import set_counters
+from harness.nudged import nudged
 from tests.streams.client import ids, post, send
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -10,10 +10,10 @@ import safetensors.numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.disguises import harmless
 from feedsift.errors import FeedsiftError
 from feedsift.models.fast import load
 from feedsift.models.fast.features import ROWS, WORDS_AT
+from harness.disguises import harmless
 from tests.models.fast.hostile import PIECES, hostile_texts
 from tests.models.fast.posts import HONEST, SCAMS, starter
 

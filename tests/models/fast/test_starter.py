@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.disguises import DISGUISES, harmless
 from feedsift.models.bundle import STARTER
 from feedsift.settings.policy import DEFAULT_THRESHOLDS
+from harness.disguises import DISGUISES, harmless
 from tests.models.fast.posts import HONEST, SCAMS, scam_scores, starter
 
 THRESHOLDS = DEFAULT_THRESHOLDS["scam"]

@@ -4,9 +4,9 @@ Each has `options` (the connector's settings), `offer(texts)`, which it then rep
 as the real service does, `cut()`, `close()` and an event `flowing`.
 """
 
-from benchmarks.services.feeds import Jetstream, Mastodon
-from benchmarks.services.gateways import Kannel, MastodonWebhook, Twilio
-from benchmarks.services.smsc import Smsc
+from harness.services.feeds import Jetstream, Mastodon
+from harness.services.gateways import Kannel, MastodonWebhook, Twilio
+from harness.services.smsc import Smsc
 
 SERVICES = {
     "bluesky": Jetstream,
