@@ -18,37 +18,47 @@ import feedsift
 from benchmarks import corpus
 from feedsift.settings import Settings
 from feedsift.stack.guard import Guard
+from feedsift.text.contacts import read_all
 from feedsift.transport.publisher import Publisher
 
 WORKER = ("feedsift", "worker")
 
 
 def feed_texts(
-    data: Path, flag: float = 0.01, review: float = 0.03, distinct: bool = False
+    data: Path,
+    flag: float = 0.01,
+    review: float = 0.03,
+    distinct: bool = False,
+    linked: float = 0.2,
+    among: list[str] | None = None,
 ) -> list[str]:
-    """Real texts, mixed so that the starter flags and reviews these shares.
+    """Real texts, mixed so that the starter flags and reviews these shares, and `linked` of those
+    that pass have a link.
 
     With `distinct`, each post that is not passed gets a link of its own, and so is a campaign.
     """
-    texts = corpus.texts(data)
+    texts = among or corpus.texts(data)
     if distinct:
-        texts += [f"{text} {corpus.OWN_LINK}" for text in texts]
-    by_action: dict[str, list[str]] = {"flag": [], "review": [], "pass": []}
-    for text, verdict in zip(texts, feedsift.load("starter").classify(texts), strict=True):
-        if text.endswith(corpus.OWN_LINK) == (distinct and verdict["action"] != "pass"):
-            by_action[verdict["action"]].append(text)
-    shares = {"flag": flag, "review": review, "pass": 1 - flag - review}
+        texts = [*texts, *(f"{text} {corpus.OWN_LINK}" for text in texts)]
+    kinds: dict[str, list[str]] = {"flag": [], "review": [], "link": [], "pass": []}
+    verdicts = feedsift.load("starter").classify(texts)
+    for text, verdict, reading in zip(texts, verdicts, read_all(texts), strict=True):
+        action = verdict["action"]
+        if text.endswith(corpus.OWN_LINK) == (distinct and action != "pass"):
+            kinds["link" if action == "pass" and reading.hosts() else action].append(text)
+    passed = 1 - flag - review
+    shares = {"flag": flag, "review": review, "link": passed * linked}
+    shares["pass"] = passed - shares["link"]
     draw = random.Random(0)
     return [
         text
-        for action, share in shares.items()
-        for text in draw.choices(by_action[action], k=round(share * 100_000))
+        for kind, share in shares.items()
+        for text in draw.choices(kinds[kind], k=round(share * 100_000))
     ]
 
 
-def fill(settings: Settings, texts: list[str], count: int, seed: int = 0) -> None:
+def fill(settings: Settings, posts: Iterator[dict]) -> None:
     async def write() -> None:
-        posts = corpus.posts(texts, count, seed)
         async with Publisher(settings) as publisher:
             while some := list(islice(posts, 1000)):
                 keys = [post["id"].encode() for post in some]

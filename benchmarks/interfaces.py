@@ -13,7 +13,7 @@ import httpx
 import msgspec
 
 import feedsift
-from benchmarks import corpus
+from benchmarks import corpus, traffic
 from benchmarks.backlog import WORKER, feed_texts, fill, running, written
 from feedsift.health.presence import roster
 from feedsift.stack.ports import free_port
@@ -47,7 +47,7 @@ def through_python() -> Timer:
     sift = feedsift.load()
 
     def serve(texts: list[str], count: int) -> float:
-        posts = corpus.posts(texts, count)
+        posts = traffic.posts(texts, count)
         parts = iter(lambda: list(islice(posts, 10_000)), [])
         return sum(timed(lambda part=part: sift.classify(part)) for part in parts)
 
@@ -56,7 +56,7 @@ def through_python() -> Timer:
 
 def through_cli(texts: list[str], count: int) -> float:
     with tempfile.NamedTemporaryFile(suffix=".jsonl") as file:
-        file.writelines(msgspec.json.encode(post) + b"\n" for post in corpus.posts(texts, count))
+        file.writelines(msgspec.json.encode(post) + b"\n" for post in traffic.posts(texts, count))
         file.flush()
         command = [sys.executable, "-m", "feedsift", "classify", file.name]
         return timed(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
@@ -64,7 +64,7 @@ def through_cli(texts: list[str], count: int) -> float:
 
 def through_http(console: httpx.Client) -> Timer:
     def serve(texts: list[str], count: int) -> float:
-        posts = corpus.posts(texts, count)
+        posts = traffic.posts(texts, count)
         bodies = map(msgspec.json.encode, iter(lambda: list(islice(posts, HTTP_BATCH)), []))
         return sum(
             timed(lambda body=body: console.post("/v1/classify", content=body).raise_for_status())
@@ -77,7 +77,7 @@ def through_http(console: httpx.Client) -> Timer:
 def through_stream(ours: Deployment, worker, kafka) -> Timer:
     def serve(texts: list[str], count: int) -> float:
         worker.suspend()
-        fill(ours.settings, texts, count)
+        fill(ours.settings, traffic.posts(texts, count))
         wanted = written(kafka, ours.settings, "posts")
 
         def catch_up() -> None:

@@ -5,14 +5,14 @@ import json
 import random
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator
-from hashlib import sha256
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks import corpus
 from benchmarks.backlog import feed_texts
+from benchmarks.traffic import entities
 from feedsift.health.memory import tune_memory
 from feedsift.models.bundle import load_bundle
 from feedsift.pipeline.digests import Digests
@@ -45,21 +45,6 @@ FIELDS_ALONE = (
     "source == 'chat' and price < 5",
     "not seller.verified and price > 1998",
 )
-KINDS = (
-    "domain:shop-{word}.top",
-    "domain:bit.ly/{word}",
-    "phone:+4479{digits:08}",
-    "handle:@user_{word}",
-    "wallet:0x{digest}",
-    "sender:sms:user-{word}",
-)
-
-
-def entities(count: int, seed: str) -> Iterator[str]:
-    for number in range(count):
-        digest = sha256(f"{seed}{number}".encode()).hexdigest()[:40]
-        kind = KINDS[number % len(KINDS)]
-        yield kind.format(word=digest[:10], digits=int(digest, 16) % 10**8, digest=digest)
 
 
 def chunks(texts: list[str]) -> list[Chunk]:

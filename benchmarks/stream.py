@@ -1,5 +1,6 @@
 """feedsift beside what a user would build instead: one broker, one backlog, the same outputs."""
 
+import argparse
 import json
 import time
 from dataclasses import dataclass
@@ -10,8 +11,9 @@ import joblib
 import numpy as np
 from confluent_kafka import Consumer
 
-from benchmarks import corpus
-from benchmarks.backlog import WORKER, cpu_seconds, feed_texts, fill, running, written
+import feedsift
+from benchmarks import corpus, traffic
+from benchmarks.backlog import WORKER, cpu_seconds, fill, running, written
 from benchmarks.peers import tfidf
 from benchmarks.peers.fasttext_step import load_scorer
 from benchmarks.peers.setup import CONSUMER, VARIABLE
@@ -48,32 +50,42 @@ def main() -> None:
     parser = corpus.arguments(__doc__)
     parser.add_argument("--posts", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=3, help="the median is reported")
-    parser.add_argument("--flagged", type=float, default=0.01, help="the share to be flagged")
+    parser.add_argument("--workloads", nargs="+", choices=traffic.WORKLOADS, default=["usual"])
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
     options = parser.parse_args()
-    texts = feed_texts(options.data, options.flagged)
+    with servers_home() as servers:
+        for name in options.workloads:
+            compare(name, servers, options)
+
+
+def compare(title: str, servers: Path, options: argparse.Namespace) -> None:
+    workload = traffic.WORKLOADS[title]
+    texts, posts = workload.texts(options.data), round(options.posts * workload.share)
     kinds = {CONTENDERS[name].model for name in options.only} - {None}
-    models = {kind: peer_model(kind, options.data, texts, options.flagged) for kind in kinds}
+    models = {kind: peer_model(kind, options.data, texts) for kind in kinds}
     size = np.mean([len(text.encode()) for text in texts])
-    print(f"{options.posts:,} posts with {size:.0f} bytes of text on average", flush=True)
+    print(f"{title}: {posts:,} posts with {size:.0f} bytes of text on average", flush=True)
     runs = {name: [] for name in options.only}
-    with servers_home() as servers, tenant(servers) as source:
-        fill(source, texts, options.posts)
-        for _ in range(options.rounds):
-            for name in options.only:
-                contender = CONTENDERS[name]
-                with tenant(servers, topics={"posts": source.topic("posts")}) as settings:
-                    count = round(options.posts * contender.share)
-                    runs[name].append(race(contender, settings, models, count))
-    report(
-        {
-            name: {key: median(run[key] for run in each) for key in each[0]}
-            for name, each in runs.items()
-        }
-    )
+    with tenant(servers) as source:
+        fill(source, workload.posts(texts, posts))
+        topic = source.topic("posts")
+        reading = {"topics": {"posts": topic}}
+        if workload.is_mapped:
+            reading = {"inputs": [{"topic": topic, "fields": traffic.FIELDS}]}
+        for name in options.only * options.rounds:
+            contender = CONTENDERS[name]
+            with tenant(servers, **reading) as settings:
+                if contender.module == WORKER:
+                    traffic.load_list(settings)
+                runs[name].append(race(contender, settings, models, round(posts * contender.share)))
+    medians = {
+        name: {key: median(run[key] for run in each) for key in each[0]}
+        for name, each in runs.items()
+    }
+    report(medians, workload.target)
 
 
-def peer_model(kind: str, data: Path, texts: list[str], flagged: float) -> dict:
+def peer_model(kind: str, data: Path, texts: list[str]) -> dict:
     """The model's file, and thresholds at which it flags and reviews as much as feedsift."""
     sample = texts[::10]
     if kind == "fasttext":
@@ -84,7 +96,9 @@ def peer_model(kind: str, data: Path, texts: list[str], flagged: float) -> dict:
         if not path.exists():
             joblib.dump(tfidf.train(corpus.labelled(data)[::4], corpus.DETECTORS), path)
         scores = tfidf.score(joblib.load(path), sample)
-    flag, review = np.quantile([each["scam"] for each in scores], [1 - flagged, 0.97 - flagged])
+    ours = np.array([verdict["action"] for verdict in feedsift.load("starter").classify(sample)])
+    below = [np.mean(ours != "flag"), np.mean(ours == "pass")]
+    flag, review = np.quantile([each["scam"] for each in scores], below)
     return {"model": str(path), "flag": flag, "review": review}
 
 
@@ -101,10 +115,12 @@ def librdkafka(settings: Settings) -> dict:
 
 def race(contender: Contender, settings: Settings, models: dict, count: int) -> dict[str, float]:
     """Rates are taken from the first verdict on; `cold` counts the start-up too."""
+    source = settings.inputs[0].topic if settings.inputs else settings.topic("posts")
     setup = {
         "kafka": librdkafka(settings),
         "group": settings.group("peer"),
-        "topics": {role: settings.topic(role) for role in ROLES},
+        "topics": {role: settings.topic(role) for role in ROLES} | {"posts": source},
+        "is_mapped": bool(settings.inputs),
         **models.get(contender.model, {}),
     }
     environment = environment_for(settings) | {VARIABLE: json.dumps(setup)}
@@ -136,7 +152,7 @@ def ids(settings: Settings, records: int) -> int:
     return len(set(keys))
 
 
-def report(results: dict[str, dict[str, float]]) -> None:
+def report(results: dict[str, dict[str, float]], target: float) -> None:
     print(f"{'':30}{'posts/CPU-s':>12}{'posts/s':>10}{'with start-up':>15}  flagged  review    MB")
     for name, got in results.items():
         print(
@@ -146,7 +162,7 @@ def report(results: dict[str, dict[str, float]]) -> None:
     peers = [got["cpu"] for name, got in results.items() if CONTENDERS[name].model]
     if peers and "feedsift" in results:
         lead = results["feedsift"]["cpu"] / max(peers)
-        print(f"feedsift does {lead:.2f}x the fastest peer's posts per CPU-second (target: 3x)")
+        print(f"{lead:.2f}x the fastest peer's posts per CPU-second (target: {target}x)")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 from sqlalchemy import func, select
 
-from benchmarks import corpus
+from benchmarks import corpus, traffic
 from benchmarks.backlog import feed_texts, fill, written
 from benchmarks.pool import wait_for_feeder
 from benchmarks.stream import CONTENDERS, peer_model, race
@@ -53,7 +53,7 @@ class System:
 
     def load(self, texts: list[str], count: int, seed: int) -> None:
         self.worker.suspend()  # so that it meets a backlog
-        fill(self.settings, texts, count, seed)
+        fill(self.settings, traffic.posts(texts, count, seed))
         self.worker.resume()
 
     def is_scoring(self, kafka: object) -> bool:
@@ -120,9 +120,10 @@ def measure(workload: str, data: Path, count: int, postgresql: bool) -> None:
     flagged, target = WORKLOADS[workload]
     is_wave = workload == "wave"
     texts = feed_texts(data, flagged, distinct=is_wave)
-    model = {"fasttext": peer_model("fasttext", data, texts, flagged)}
+    model = {"fasttext": peer_model("fasttext", data, texts)}
     with up(postgresql) as system:
-        work_through(system, texts, 20_000, seed=1)  # loads all that is loaded on first use
+        traffic.load_list(system.settings)
+        work_through(system, texts, 60_000, seed=1)  # ends the warm-up, and loads all code
         spent = work_through(system, texts, count, seed=2)
         shared = {"posts": system.settings.topic("posts")}
         with tenant(system.settings.home, topics=shared) as settings:

@@ -165,7 +165,7 @@ def stop_one(settings: Settings, entity: str, posts: list[dict], stop: threading
 def end_to_end(data: Path, earlier: int) -> Iterator[tuple[str, str]]:
     with deployment() as deployed, ExitStack() as parts:
         settings, stop = deployed.settings, threading.Event()
-        fill(settings, feed_texts(data), earlier)
+        fill(settings, corpus.posts(feed_texts(data), earlier))
         parts.enter_context(running(settings, ["worker", "trainer"]))
         arguments = settings, ordinary(data, "test", 0), RATE, stop
         (traffic := threading.Thread(target=send, args=arguments)).start()

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
-from benchmarks import corpus
+from benchmarks import corpus, traffic
 from benchmarks.backlog import WORKER, cpu_seconds, feed_texts, fill, running, written
 from feedsift.health.presence import roster
 from feedsift.settings import Settings
@@ -34,7 +34,7 @@ async def latencies(settings: Settings, texts: list[str], rate: int, seconds: fl
         missing = count
         while missing and time.monotonic() < start + seconds + 30:
             for records in (await consumer.getmany(timeout_ms=100)).values():
-                rows = np.array([int(record.key[4:]) for record in records])
+                rows = np.array([int(record.key[-9:], 16) for record in records])
                 rows = np.unique(rows[np.isnan(arrived[rows])])
                 arrived[rows] = time.monotonic() - start
                 missing -= len(rows)
@@ -43,7 +43,7 @@ async def latencies(settings: Settings, texts: list[str], rate: int, seconds: fl
 
 
 async def _send(settings, publisher, texts, rate, count, start) -> None:
-    posts, sent = corpus.posts(texts, count), 0
+    posts, sent = traffic.posts(texts, count), 0
     while sent < count:
         await asyncio.sleep(TICK_S)
         some = list(islice(posts, int((time.monotonic() - start) * rate) - sent))
@@ -69,13 +69,13 @@ def main() -> None:
         busy = (cpu_seconds(worker) - before) / options.seconds
         p50, p99, worst = np.percentile(took, [50, 99, 100])
         print(
-            f"At {options.rate:,} posts/s: p50 {p50:.0f} ms, p99 {p99:.0f} ms (target: 50), "
+            f"At {options.rate:,} posts/s: p50 {p50:.0f} ms, p99 {p99:.0f} ms (target: 15), "
             f"worst {worst:.0f} ms; the worker used {busy:.0%} of a core"
         )
         with admin(settings) as kafka:
             for million in range(1, options.millions + 1):
                 worker.suspend()  # so that it meets a backlog
-                fill(settings, texts, 1_000_000, million)
+                fill(settings, traffic.posts(texts, 1_000_000, million))
                 worker.resume()
                 peak = 0
                 while written(kafka, settings, "verdicts") < written(kafka, settings, "posts"):

@@ -7,7 +7,7 @@ import time
 import orjson
 from confluent_kafka import Consumer, Producer
 
-from benchmarks.peers.fasttext_step import load_scorer, write_verdicts
+from benchmarks.peers.fasttext_step import load_scorer, texts_of, write_verdicts
 from benchmarks.peers.setup import CONSUMER, PRODUCER, read_setup
 
 
@@ -51,7 +51,7 @@ def classify(setup, produce, messages, score):
             partitions.append(message.partition())
         except orjson.JSONDecodeError:
             produce(setup.topics["dead"], message.value())
-    write_verdicts(setup, produce, posts, partitions, score([post["text"] for post in posts]))
+    write_verdicts(setup, produce, posts, partitions, score(texts_of(setup, posts)))
 
 
 if __name__ == "__main__":

@@ -24,6 +24,12 @@ def load_scorer(path):
     return score
 
 
+def texts_of(setup, posts):
+    if setup.is_mapped:
+        return [post["payload"]["body"] for post in posts]
+    return [post["text"] for post in posts]
+
+
 def write_verdicts(setup, produce, posts, partitions, all_scores):
     """Each output goes to its input's partition, which spares the partitioner."""
     topics, flag, review, dumps = setup.topics, setup.flag, setup.review, orjson.dumps

@@ -5,7 +5,7 @@ import tempfile
 import faust
 import joblib
 
-from benchmarks.peers.fasttext_step import write_verdicts
+from benchmarks.peers.fasttext_step import texts_of, write_verdicts
 from benchmarks.peers.setup import read_setup
 from benchmarks.peers.tfidf import score
 
@@ -30,7 +30,7 @@ outputs = {name: app.topic(name, value_serializer="raw") for name in setup.topic
 async def classify(stream):
     records = []
     async for posts in stream.take(1000, within=0.1):
-        scores = score(model, [post["text"] for post in posts])
+        scores = score(model, texts_of(setup, posts))
         write_verdicts(setup, lambda *row: records.append(row), posts, [0] * len(posts), scores)
         for topic, value, key, _ in records:
             await outputs[topic].send(key=key, value=value)

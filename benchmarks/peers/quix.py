@@ -7,7 +7,7 @@ from quixstreams import Application
 from quixstreams.kafka import ConnectionConfig
 from quixstreams.sinks import BatchingSink
 
-from benchmarks.peers.fasttext_step import load_scorer, write_verdicts
+from benchmarks.peers.fasttext_step import load_scorer, texts_of, write_verdicts
 from benchmarks.peers.setup import CONSUMER, PRODUCER, read_setup
 
 
@@ -19,7 +19,7 @@ class Verdicts(BatchingSink):
 
     def write(self, batch):
         posts = [item.value for item in batch]
-        scores = self.score([post["text"] for post in posts])
+        scores = self.score(texts_of(self.job, posts))
         partitions = [batch.partition] * len(posts)
         write_verdicts(self.job, self.producer.produce, posts, partitions, scores)
         self.producer.flush()

@@ -8,7 +8,8 @@ VARIABLE = "BENCH_PEER"
 
 
 def read_setup() -> SimpleNamespace:
-    """`kafka` (librdkafka's settings), `group`, `topics` by role, `model`, `flag`, `review`."""
+    """`kafka` (librdkafka's settings), `group`, `topics` by role, `is_mapped`, `model`, and its
+    thresholds `flag` and `review`."""
     return SimpleNamespace(**json.loads(os.environ[VARIABLE]))
 
 
