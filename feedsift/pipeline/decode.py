@@ -1,10 +1,9 @@
-"""JSON records in, a batch of columns out. A bad record never harms its neighbours."""
+"""Parses JSON records into a batch of columns. A bad record is rejected by itself."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress, filterfalse
+from itertools import compress
 from typing import Any, cast
 
 import msgspec
@@ -18,7 +17,7 @@ from feedsift.settings.stream import PostField
 
 TOMBSTONE = "the record has no value (a tombstone)"
 _TOO_DEEP = f"the post is nested more than {MAX_DEPTH} levels deep"
-_Parsed = tuple[list[Any], dict[int, str]]  # the posts; why each other position holds none
+_Parsed = tuple[list[Any], dict[int, str]]  # the posts, and an error for each bad record
 
 
 @dataclass
@@ -92,7 +91,7 @@ def decode(
 ) -> Batch:
     """`fallback_id` names a post that has no id, from its position among the records."""
     records, unreadable = shape.unpack(records) if shape.unpack else (records, {})
-    parsed, faults = _parse_exactly(records, shape) or _parse_with_care(records, shape)
+    parsed, faults = _parse(records, shape)
     faults |= unreadable
     positions: Sequence[int] = range(len(records))
     if faults:
@@ -115,15 +114,7 @@ def check_post(record: bytes) -> str | None:
     return rejected[0][1] if rejected else None
 
 
-def _parse_exactly(records: Sequence[Any], shape: Shape) -> _Parsed | None:
-    """The usual case: sound posts with standard fields alone, which parsing checks in full."""
-    with suppress(TypeError, ValueError):
-        if shape.parse_exactly and max(map(len, records)) <= MAX_POST_BYTES:
-            return list(map(shape.parse_exactly, records)), {}
-    return None
-
-
-def _parse_with_care(records: Sequence[Any], shape: Shape) -> _Parsed:
+def _parse(records: Sequence[Any], shape: Shape) -> _Parsed:
     faults = _screen(records)
     positions: Sequence[int] = range(len(records))
     if faults:
@@ -153,22 +144,23 @@ def _reason(error: Exception) -> str:
 
 
 def _screen(records: Sequence[bytes | None]) -> dict[int, str]:
-    """Faults that parsing overlooks, since it skips the fields that it does not read."""
+    """Check size, depth and UTF-8, which the parser does not do for the fields that it skips."""
     if _all_plain(records):
         return {}
     return {at: fault for at, record in enumerate(records) if (fault := _fault(record))}
 
 
 def _all_plain(records: Sequence[Any]) -> bool:
-    """Whether `_fault` would find nothing, at a fraction of its cost."""
+    """A quick check of the whole batch. True means that `_fault` would find nothing."""
     try:
-        joined = np.frombuffer(b"".join(records), np.uint8)
-        list(map(bytes.decode, filterfalse(bytes.isascii, records)))
+        lines = b"\n".join(records)  # the line feed keeps two halves of a character apart
+        lines.decode()
     except (TypeError, UnicodeError):
         return False
     sizes = np.fromiter(map(len, records), np.int64, len(records))
-    opening = np.flatnonzero(joined | 0x20 == ord("{"))  # "[" differs from "{" in that one bit
-    most_opening = np.diff(opening.searchsorted(sizes.cumsum()), prepend=0).max(initial=0)
+    codes = np.frombuffer(lines, np.uint8)
+    opening = np.flatnonzero(codes | 0x20 == ord("{"))  # "[" differs from "{" in that one bit
+    most_opening = np.diff(opening.searchsorted((sizes + 1).cumsum()), prepend=0).max(initial=0)
     return bool(sizes.max(initial=0) <= MAX_POST_BYTES and most_opening <= MAX_DEPTH)
 
 

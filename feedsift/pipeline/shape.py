@@ -74,8 +74,6 @@ class Shape:
         }
         leaves |= dict.fromkeys(self._text_parts, str | None)
         self.parse = msgspec.json.Decoder(_struct(leaves, self._paths.get("text", ()))).decode
-        # Refuses a record with anything that `parse` would skip unchecked.
-        self.parse_exactly = None if paths else _PARSE_EXACTLY
 
     def column(self, field: PostField, parsed: Sequence[Any]) -> list[Any]:
         """One field of every parsed record, with None where it is missing."""
@@ -200,11 +198,4 @@ def _iso_time(epoch: float) -> str | float:
     return epoch
 
 
-_EXACT_TYPES: dict[_Path, Any] = {(field,): kind for field, kind in _TYPES.items()}
-_EXACT_TYPES[("context",)] = list[str] | None
-_PARSE_EXACTLY = msgspec.json.Decoder(
-    msgspec.defstruct(
-        "Record", [], bases=(_struct(_EXACT_TYPES, ("text",)),), forbid_unknown_fields=True
-    )
-).decode
 STANDARD = Shape()
