@@ -1,6 +1,9 @@
-"""A set of entities, and which of them a batch of posts names."""
+"""An index of entities, and the look-up of a batch's senders and contacts in it.
 
-import re
+A look-up has two steps. A clue, which is a hash that the scoring pass computes, finds the few posts
+that may name an entity. Those posts are then parsed in Python to make sure.
+"""
+
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -25,7 +28,6 @@ from feedsift.text.keys import (
 )
 
 _STEP = 10_000  # entities, so that building a large index takes little more memory than it keeps
-_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _SLOT_BITS = 3  # eight slots of the filter for each clue
 
 
@@ -137,12 +139,10 @@ class Mentions:
 
     @cached_property
     def _clues(self) -> tuple[ContactKeys, set[int]]:
-        """Those of both readings, and the rows that must be named whatever their clues."""
+        """The clues of both readings of each post, and the rows to parse whatever their clues."""
         texts, parts = self._texts, [self.keys]
-        unsure = set(self.keys.rows[self.keys.keys & ROLE == UNSURE].tolist())
-        encoded = [at for at, text in enumerate(texts) if "%" in text and _ESCAPE.search(text)]
-        if again := sorted(unsure.union(encoded)):
-            decoded, rows = [unquote(texts[row]) for row in again], np.array(again, np.int32)
+        if len(rows := np.unique(self.keys.rows[self.keys.keys & ROLE == UNSURE])):
+            decoded = [unquote(texts[row]) for row in rows.tolist()]
             for found in (contact_keys(decoded), contact_keys(decoded, literal=True)):
                 parts.append(ContactKeys(rows[found.rows], found.keys))
         every = ContactKeys.joined(parts)

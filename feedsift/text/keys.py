@@ -1,5 +1,6 @@
-"""A post's contacts as 64-bit keys, from the pass that reads it. Naming them in Python costs
-several times what scoring does, so workers count and look up keys, and name only the few hits."""
+"""A post's contacts as 64-bit hashes, computed in the scoring pass. Parsing contacts in Python
+costs several times as much as scoring, so workers count and look up hashes, and parse only the
+hits."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -29,7 +30,7 @@ Keys = NDArray[np.int64]
 
 ROLE = 7  # the low bits of a key, which say what it is for
 CLUE = 0  # a post that names a listed entity has that entity's clue
-UNSURE = 1  # the literal reading, or another model's, may find other clues
+UNSURE = 1  # the post may have other clues if it is read literally, or percent-decoded
 ODD = 2  # only the contact's canonical name has the right clue
 SENDER = 3  # from here on, a key is an entity that is counted
 CONTACT = 4
@@ -39,7 +40,7 @@ WELL_KNOWN = 6  # a familiar or shared host
 CLUE_DIGITS = 7  # the last ones, which every spelling of a telephone number has
 MORE_DIGITS = 0x7F << 3  # the bits of its clue that hold the two before those, if it has them
 _FEWEST_DIGITS = 3
-_ZERO, _SLASH, _COLON, _AT, _HASH = b"0/:@#"
+_ZERO, _NINE, _A, _F, _SLASH, _COLON, _AT, _HASH, _PERCENT = b"09af/:@#%"
 _IN_ADDRESS = tuple(b"._+-")
 
 
@@ -71,8 +72,8 @@ def contact_keys(texts: Sequence[str], literal: bool = False) -> ContactKeys:
 
 
 def name_keys(names: Sequence[str]) -> tuple[Keys, Keys]:
-    """For ids and authors: each one's own key, and its clue. That of a name with enough digits,
-    and no letter after its last colon, is a telephone number's. An empty name has the key 0."""
+    """Two hashes of each id or author: an exact key, and a clue for look-ups. A name that looks
+    like a telephone number gets that number's clue. An empty name has the key 0."""
     codes, lengths, _ = packed(names)
     keys, clues = np.empty((2, len(names)), np.int64)
     _hash_names(codes, lengths, character_table(), keys, clues)
@@ -183,6 +184,20 @@ def _number_keys(cells: Cells, mark: Indices, found: ContactKeys, count: int, ro
 
 
 @step
+def _is_hex(code: int) -> bool:
+    return ((code >= _ZERO) & (code <= _NINE)) | ((code | 0x20 >= _A) & (code | 0x20 <= _F))
+
+
+@step
+def _has_percent_escape(codes: Cells) -> bool:
+    """Free of branches, so that the compiler can vectorise it."""
+    found = False
+    for at in range(len(codes) - 2):
+        found |= (codes[at] == _PERCENT) & _is_hex(codes[at + 1]) & _is_hex(codes[at + 2])
+    return found
+
+
+@step
 def list_keys(
     codes: Cells,
     cells: Cells,
@@ -213,7 +228,7 @@ def list_keys(
                 key = 0
         if not mark[KIND] & scan.INSIDE:
             count = _add(found, count, row, key, role)
-    return _add(found, count, row, is_unsure, UNSURE)
+    return _add(found, count, row, is_unsure or _has_percent_escape(codes), UNSURE)
 
 
 @kernel

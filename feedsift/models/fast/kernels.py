@@ -83,7 +83,10 @@ def _list_keys(
     found: ContactKeys,
     count: int,
 ) -> int:
-    codes, lexicon = posts.codes[posts.bounds[post] :], extractor.tables.lexicon
+    codes, lexicon = (
+        posts.codes[posts.bounds[post] : posts.bounds[post + 1]],
+        extractor.tables.lexicon,
+    )
     cells, origin, marks = scratch.cells, scratch.origin, scratch.marks[: extent.marks]
     return list_keys(codes, cells, origin, marks, extent.is_guessed, lexicon, found, count, post)
 
