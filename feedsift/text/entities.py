@@ -34,6 +34,7 @@ _PLAIN_HOST = re.compile(
     r"(?:\*?\.)?((?:[a-z0-9_-]+\.)+[a-z][a-z0-9-]+|\d{1,3}(?:\.\d{1,3}){3})\.?"
 )
 _SHORT_CODE = re.compile(r"[0-9]{3,6}|\*[0-9*]+#")
+_FEDIVERSE_HANDLE = re.compile(r"@[^@/]+@[^@/]+")
 _PATH_PART = re.compile(r"[/?&]")
 _UNREAD_PART = re.compile(r"[^:/]/[^!-~]")
 _WITH_COUNTRY = range(11, 16)  # digits of a number that has no plus sign
@@ -71,6 +72,8 @@ def _contact_named(name: str) -> str | None:
         return None
     name = re.sub(r"^(mailto|bitcoin|ethereum):|^\*\.|(?<=/)\*$", "", unquote(name))
     name = name.replace("[:]", ":")
+    if _FEDIVERSE_HANDLE.fullmatch(name):  # read as an address, since @ann is any server's ann
+        name = name.removeprefix("@")
     is_bare_host = "." in name and ":/" not in name and "@" not in name.partition("/")[0]
     contacts = read(f"http://{name}" if is_bare_host else name).contacts
     if "://" in name:  # not the user's name before an at sign

@@ -71,6 +71,8 @@ def test_what_names_no_entity_is_refused(spelling):
         ("@crypto_king", "dm @Crypto_King.", None, True),
         ("@crypto_king", "dm @crypto_kings", None, False),
         ("@ann.bsky.social", "dm @ann.bsky.social", None, True),
+        ("@ann@social.example.org", "dm @ann@social.example.org", None, True),
+        ("@ann@social.example.org", "dm @ann@other.example.org or @ann", None, False),
         ("pay@gmail.com", "mail pay@gmail.com", None, True),
         ("pay@gmail.com", "mail repay@gmail.com", None, False),
         (WALLET, f"send to {WALLET}", None, True),
