@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from feedsift.models.threads import thread_in
+from feedsift.pipeline.answers import Said
 from feedsift.text.templates import Template, digest
+from feedsift.times import now_ms
 
 
 def thread_key(thread: str, source: str | None, author: object, conversation: object) -> int:
@@ -13,16 +15,23 @@ def thread_key(thread: str, source: str | None, author: object, conversation: ob
     return digest("thread", source or "", str(author), str(name))
 
 
-def goes_by_thread(own: Template) -> bool:
-    """A later turn such as "Read them to me" means something only in its thread. One that gives a
-    contact stays with the posts that share its template."""
-    return not own.contacts
+def goes_by_thread(own: Template, said: Mapping[str, Said]) -> bool:
+    """Whether a later turn's campaign is its thread. `said` holds the answers on its own text.
+
+    A turn such as "Read them to me" means something only in its thread. It keeps the campaign of
+    its text if that has a contact, or was answered yes.
+    """
+    return not (own.contacts or any(one.value and one.until > now_ms() for one in said.values()))
 
 
-def thread_template(post: Mapping[str, Any], own: Template) -> Template | None:
-    """In place of the post's `own`, if its campaign is its thread."""
-    key = _key_in(post) if goes_by_thread(own) else None
-    return Template(key, "", (), 0, 0, 0, False) if key else None
+def thread_template(
+    post: Mapping[str, Any], own: Template, said: Mapping[str, Said] | None = None
+) -> Template | None:
+    """The template to use in place of the post's `own`, if its campaign is its thread."""
+    key = _key_in(post)
+    return (
+        Template(key, "", (), 0, 0, 0, False) if key and goes_by_thread(own, said or {}) else None
+    )
 
 
 def is_thread(campaign: int, post: Mapping[str, Any]) -> bool:

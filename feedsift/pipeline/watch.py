@@ -1,5 +1,7 @@
-"""The watch table: answered campaigns, senders and contacts, whose later posts are decided as
-they arrive; and open waves, whose later posts are recorded."""
+"""The watch table: the campaigns, senders and contacts that have an answer or an open wave.
+
+Workers apply an answer to later posts as they arrive, and send a wave's later posts to the store.
+"""
 
 import threading
 from collections.abc import Iterable, Iterator
@@ -21,11 +23,11 @@ _OF_A_THREAD: tuple[PostField, ...] = ("source", "author", "conversation")
 
 
 class Entry(Struct, frozen=True, gc=False):
-    """A campaign, the templates of its labelled posts, and what stands of their answers.
+    """An answered campaign or entity, or an open wave.
 
-    If the model had stopped those posts, a no changes what it learns. Their passed variants are
-    then recorded too, so that an undo can score them again. The entry of an `entity` has
-    that entity's key as its campaign.
+    `templates` are those of the campaign's labelled posts. `was_stopped` means that the model had
+    stopped them, so a no has changed the model. Their passed variants then go to the store too, so
+    that an undo can score them again. For an `entity`, `campaign` is the entity's key.
     """
 
     campaign: int
@@ -53,7 +55,7 @@ class WatchTable:
         self._index_entities(entries)
 
     def update(self, entries: Iterable[Entry]) -> None:
-        """An entry that says nothing, and is no wave, removes the earlier one."""
+        """An entry with no answer and no wave removes the earlier one."""
         entries = list(entries)
         with self._turn:
             self._add(entries)
@@ -66,16 +68,17 @@ class WatchTable:
         return {row: [entries[number] for number, _ in own] for row, own in found}
 
     def campaigns(self, batch: Batch) -> dict[int, Entry]:
-        """A later turn of a conversation goes by its thread, unless its text was answered yes."""
+        """The entry of each post's campaign, by row, where there is one."""
         if not (self._entries and len(batch)):
             return {}
         found = dict(self._by_text(batch))
         for row, thread in batch.threads.items():
             post = (batch.column(name)[row] for name in _OF_A_THREAD)
             entry = self._entries.get(thread_key(thread, *post))
-            is_settled = _says_yes(found[row]) if row in found else entry is None
-            if not is_settled and goes_by_thread(*templates_of([batch.texts[row]], [""])):
-                found[row] = entry or Entry(0)
+            if entry or row in found:
+                (own,) = templates_of([batch.texts[row]], [""])
+                if goes_by_thread(own, found[row].said if row in found else {}):
+                    found[row] = entry or Entry(0)
         return found
 
     def _by_text(self, batch: Batch) -> Iterator[tuple[int, Entry]]:
@@ -107,7 +110,3 @@ class WatchTable:
         latest = {entry.entity: entry for entry in entries if entry.entity}
         kept = [entry for entry in latest.values() if entry.said or entry.is_wave]
         self._entities = kept, EntityIndex(entry.entity for entry in kept)
-
-
-def _says_yes(entry: Entry) -> bool:
-    return any(one.value for one in entry.said.values())

@@ -31,7 +31,7 @@ from feedsift.review.services import Services
 from feedsift.review.standing import Named, Outcome, Rulebook, key_of
 from feedsift.review.store import add_to_counter, put, read_counters, set_counters, upsert
 from feedsift.review.tables import IS_SAMPLED, SEQ_BITS, bursts, due, posts, rereads, waves
-from feedsift.schema import DELETED_AUTHOR
+from feedsift.schema import DELETED_AUTHOR, MAX_ID_LENGTH
 from feedsift.text.campaigns import Campaigns
 from feedsift.text.phones import number_of
 from feedsift.text.search import search_words
@@ -39,7 +39,6 @@ from feedsift.text.templates import Template, templates_of
 from feedsift.times import now_ms
 
 RECALLED = 5000  # posts from which a feeder that takes over learns the campaigns
-SEARCHED_CHARACTERS = 2000
 
 
 class TakenOver(Exception):
@@ -48,7 +47,7 @@ class TakenOver(Exception):
 
 @dataclass
 class Changes:
-    """Worked out before the transaction, so that it is short."""
+    """Store changes, which are computed before the transaction to keep it short."""
 
     new: list[StoredPost] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
@@ -91,7 +90,7 @@ class Projection:
             yield db
 
     def check(self, db: Connection) -> dict[str, int]:
-        """Gives the store's counters, if this feeder still has the store."""
+        """The store's counters. Raises `TakenOver` if another feeder now owns the store."""
         if (counters := read_counters(db)).get("feeder") != self._token:
             raise TakenOver
         return counters
@@ -102,16 +101,13 @@ class Projection:
         return self.rulebook.outcome(history, own, shared, campaign in self._has_burst, named)
 
     def campaign_of(self, post: Mapping[str, Any], template: Template) -> int:
-        """As `WatchTable.campaigns` has it."""
         answered = self.answered.campaign_of(template)
-        if thread := thread_template(post, template):
-            said = self.answered.said(answered or 0).values()
-            if not any(one.value and one.until > now_ms() for one in said):
-                return thread.key
+        if thread := thread_template(post, template, self.answered.said(answered or 0)):
+            return thread.key
         return answered or self._recent.assign(template)
 
     def reconsider(self, entity: str, changes: Changes) -> None:
-        """Its stored posts become due."""
+        """Queue the entity's stored posts to be decided again."""
         with self.services.store.reading() as db:
             for campaign in self.entities.campaigns_of(db, entity):
                 changes.make_due(campaign)
@@ -202,7 +198,8 @@ class Projection:
 
     @staticmethod
     def _is_renewed(before: History, after: History) -> bool:
-        """An edit has another campaign and other words, and is kept for as long again."""
+        """Whether the post was edited. It is then stored as a new post, with a new campaign, search
+        words and expiry."""
         return (before.current.revision, before.text) != (after.current.revision, after.text)
 
     def _add(self, histories: list[History], markers: list[StoredPost], changes: Changes) -> None:
@@ -235,8 +232,8 @@ class Projection:
         every = [history.current for history in histories]
         found = search_words(
             [
-                f"{one.post['text'][:SEARCHED_CHARACTERS]} {one.id} {one.post.get('author') or ''} "
-                f"{(one.post.get('source') or '')[:SEARCHED_CHARACTERS]}"
+                f"{one.post['text']} {one.id} {one.post.get('author') or ''} "
+                f"{(one.post.get('source') or '')[:MAX_ID_LENGTH]}"
                 for one in every
             ]
         )
@@ -260,7 +257,8 @@ class Projection:
                 changes.make_due(campaign)
 
     def _recall(self, db: Connection) -> None:
-        """Go on from another feeder: with its campaigns, and its idea of what is usual."""
+        """Restore the in-memory state from the store: recent campaigns, the burst baseline and
+        deleted authors."""
         latest = ALL_POSTS.order_by(posts.c.seq.desc())
         recent = [post for post in read_posts(db, latest.limit(RECALLED)) if post.history][::-1]
         templates = _templates([post.history for post in recent if post.history])
