@@ -19,7 +19,7 @@ _decode_lines = msgspec.json.Decoder().decode_lines
 
 
 class ColumnVerdicts(list[Verdict]):
-    """A column is an iterable of texts like any other, and so gives a list."""
+    """The verdicts for a pandas or Polars column: a list that can also become a frame."""
 
     def __init__(
         self, verdicts: list[Verdict], detectors: Sequence[str], explain: bool, column: Any

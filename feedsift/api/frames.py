@@ -1,4 +1,5 @@
-"""pandas and Polars. Neither is imported here: whoever has a frame has done that."""
+"""pandas and Polars frames. Neither library is imported here: a caller with a frame has loaded
+it."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -80,7 +81,8 @@ def posts_of(frame: Any, named: dict[str, Any], size: int) -> Iterator[list[byte
 def as_frame(
     verdicts: Sequence[Verdict], detectors: Sequence[str], explain: bool, beside: Any
 ) -> Any:
-    """With the rows of `beside`, a frame or a column, and none of its names."""
+    """The verdicts as a frame with the index of `beside`, and column names that do not clash with
+    it."""
     from feedsift.connectors.files.table import verdict_columns
 
     columns: list[Any] = [[verdict["action"] for verdict in verdicts]]

@@ -1,4 +1,4 @@
-"""What people's answers make of a post. Workers and the review store both go by this."""
+"""How moderators' answers decide a post. Workers and the review store share these rules."""
 
 from collections.abc import Iterable, Mapping
 
@@ -8,7 +8,7 @@ from feedsift.settings.policy import Policy
 
 
 class Said(Struct, frozen=True, array_like=True, gc=False):
-    """One detector's part of an answer. It covers posts that arrive before `until`."""
+    """A yes or no for one detector. It applies to posts that arrive before `until`."""
 
     detector: str
     value: bool
@@ -26,10 +26,10 @@ class Said(Struct, frozen=True, array_like=True, gc=False):
 def with_entities(
     shared: Mapping[str, Said], of_entities: Iterable[Said], arrived_at: int, is_unsure: bool
 ) -> Mapping[str, Said]:
-    """A campaign's answers, and those on a post's sender and contacts.
+    """Merge a campaign's answers with the answers on a post's sender and contacts.
 
-    A yes ranks like one on the campaign. A no only clears the unsure posts that its moderator
-    could see, since any scam can name a cleared domain or forge a cleared sender.
+    A yes on an entity counts like a yes on the campaign. A no on an entity passes only unsure posts
+    that arrived before it, since any scam can name a cleared domain or forge a cleared sender.
     """
     merged = {name: one for name, one in shared.items() if arrived_at < one.until}
     for one in sorted(of_entities, key=lambda one: (not one.value, one.at)):
@@ -56,10 +56,10 @@ def deciding_answer(
     arrived_at: int,
     alarm_at: int | None,
 ) -> Said | None:
-    """The yes that flags a post or the no that passes it, if the answers decide it.
+    """The yes that flags a post or the no that passes it, or None if no answer decides.
 
-    `alarm_at` is when the post was flagged or reported. A scam may borrow the wording of a
-    cleared post, so a no clears no later alarm.
+    `alarm_at` is when the post was flagged or reported. A no does not pass a post that is flagged
+    or reported after it, since a scam may copy the wording of a cleared post.
     """
     answers = {
         name: said[name] for name in acting if name in said and arrived_at < said[name].until

@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 
 
 class Conditions:
-    """Some conditions, laid out for the detectors of one model."""
+    """Evaluates rule conditions on batches that one model has scored."""
 
     def __init__(self, conditions: Iterable[Condition], detectors: Sequence[str]) -> None:
         self._detectors = detectors
@@ -119,7 +119,7 @@ def _required(condition: Condition) -> Iterator[Condition]:
 
 
 def _cost(condition: Condition) -> int:
-    """Scores are at hand, a post's fields are parsed already, and the record's are not."""
+    """An order for evaluation: scores first, then a post's parsed fields, then unparsed fields."""
     return max(0 if one.detector else 1 + _is_in_record(one) for one in fields_of(condition))
 
 

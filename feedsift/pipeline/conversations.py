@@ -51,7 +51,8 @@ class Conversations:
             self._deleted.popitem(last=False)
 
     def _add(self, conversation: int, post_id: str, turn: Turn) -> list[Turn]:
-        """Gives the turns before it. An edit or a redelivery takes its earlier place."""
+        """Remember a turn, and return the turns before it. An edit or a redelivery replaces the
+        turn with the same id."""
         turns = self._turns.pop(conversation, [])
         size = _BYTES_PER_TURN + sum(map(getsizeof, (post_id, turn["author"], turn["text"])))
         at = next((at for at, one in enumerate(turns) if one.id == post_id), len(turns))

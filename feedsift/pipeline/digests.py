@@ -35,7 +35,7 @@ class Digest(NamedTuple):
 
 
 def concealed(prefix: str, keys: Keys) -> Keys:
-    """Keyed by the prefix, so that a table of hashes serves for one deployment only."""
+    """Hash the keys with the deployment's prefix, so that hashes differ between deployments."""
     secret = int.from_bytes(blake2b(prefix.encode(), digest_size=8).digest(), signed=True)
     mixed: Keys = (keys ^ secret) * MULTIPLIER
     return (mixed ^ mixed >> 29 & 0xFFFFFFFF) & ~ROLE | keys & ROLE

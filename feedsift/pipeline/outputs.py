@@ -32,12 +32,12 @@ class Chunk(NamedTuple):
     key_of: Callable[[int], bytes | None] = lambda position: None
 
     def place(self, position: int) -> str:
-        """Names a record, the same on every delivery."""
+        """An id for a record that stays the same when it is delivered again."""
         return f"{self.topic}:{self.partition}:{self.offset_of(position)}"
 
 
 class _Run:
-    """Chunks end to end, so that their records have one row of positions."""
+    """Several chunks as one list of records."""
 
     def __init__(self, chunks: Sequence[Chunk]) -> None:
         self._chunks = chunks
@@ -91,7 +91,8 @@ class Router:
     def route_together(
         self, pipeline: Pipeline, chunks: Sequence[Chunk], shape: Shape, budget_s: float | None
     ) -> Outputs:
-        """As one batch: they share its fixed cost, and the budget goes to the most unsure."""
+        """Score the chunks as one batch, which spreads a batch's fixed cost and the deep model's
+        budget over all of them."""
         run = _Run(chunks)
         batch, deleted = self._read(run, shape)
         outputs = Outputs(chunks[0].topic, {role: Records([], []) for role in OUTPUTS}, [])
@@ -116,7 +117,7 @@ class Router:
     def _isolating(
         self, pipeline: Pipeline, batch: Batch, budget_s: float | None, outputs: Outputs
     ) -> Iterator[tuple[int, str]]:
-        """Serve the batch, halving it to find any post that raises. Yields those."""
+        """Score the batch. If that raises, bisect it, and yield each post that fails."""
         try:
             self._serve(pipeline.run(batch, budget_s), outputs)
         except MemoryError:
@@ -132,7 +133,8 @@ class Router:
                 yield from self._isolating(pipeline, batch.take(half), 0, outputs)
 
     def _serve(self, verdicts: Verdicts, outputs: Outputs) -> None:
-        """Adds nothing to the outputs until all that can raise is done."""
+        """The outputs change only after every step that can raise, so that a retry adds no
+        duplicates."""
         flagged = (verdicts.actions == FLAG).nonzero()[0].tolist()
         review = self._sampler.choose(verdicts)
         extras = chain(repeat({}, len(flagged)), review.values())

@@ -34,7 +34,7 @@ class Decisions:
 
 
 class Judge:
-    """A policy, laid out for the detectors of one model."""
+    """Applies a policy to the scores of one model."""
 
     def __init__(
         self, policy: Policy, detectors: tuple[str, ...], lists: Sequence[EntityList] = ()
@@ -79,9 +79,9 @@ class Judge:
             actions[row] = _RULED[ruling.action]
         answers = {}
         for row, said in answered.items():
-            is_moot = not (said.value or actions[row] != PASS or watched[0][row].was_stopped)
-            if not is_moot and (row not in rulings or rulings[row].action == "review"):
-                rulings.pop(row, None)  # it asked for a person's answer, and here is one
+            applies = said.value or actions[row] != PASS or watched[0][row].was_stopped
+            if applies and (row not in rulings or rulings[row].action == "review"):
+                rulings.pop(row, None)  # the rule asked for review, which has happened
                 answers[row] = said, ACTIONS[actions[row]]
                 actions[row] = FLAG if said.value else PASS
         shadowed: list[int] = []
@@ -114,7 +114,7 @@ class Judge:
     def deciding_detectors(
         self, scores: NDArray[np.float64], levels: NDArray[np.int8]
     ) -> NDArray[np.intp]:
-        """For each row, the detector that called for the most, and of those the highest."""
+        """For each row, the detector with the strongest action; a tie goes to the highest score."""
         return np.asarray((levels * 4 + self.acting * 2 + scores).argmax(axis=1))
 
     def describe(self, table: int, detector: int, level: int) -> str:

@@ -1,4 +1,4 @@
-"""What the operator decided: the policy's rules, and the lists. They outrank the scores."""
+"""Applies the policy's rules and the lists, which take priority over scores."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple

@@ -1,4 +1,5 @@
-"""Which posts go to people beside the unsure ones."""
+"""Chooses the posts for the review topic: unsure ones, a random sample, and useful ones to learn
+from."""
 
 from collections import deque
 from typing import Any
@@ -66,7 +67,8 @@ class Sampler:
         return probability, (self._random.random(size) < probability).nonzero()[0].tolist()
 
     def _shown(self, verdicts: Verdicts, sampled: list[int]) -> list[int]:
-        """Each passed post earns a share of one that may be shown, so the rate is never passed."""
+        """The sampled, passed posts that moderators may see. A token bucket holds them to
+        `shown_rate`."""
         self._allowance += self._settings.shown_rate * np.count_nonzero(verdicts.actions == PASS)
         passed = [row for row in sampled if verdicts.actions[row] == PASS]
         count = min(len(passed), int(self._allowance))

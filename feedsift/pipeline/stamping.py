@@ -1,4 +1,4 @@
-"""The parts of many JSON verdicts at once. Joining them costs a quarter of encoding each."""
+"""Builds JSON verdicts from columns of bytes, which is four times as fast as encoding each."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -20,13 +20,13 @@ _encode = msgspec.json.Encoder().encode
 
 
 def joined(*parts: bytes | Column) -> list[bytes]:
-    """A row of all the parts, for each row of the columns among them."""
+    """Concatenate the parts row by row. A part is a column, or bytes that every row has."""
     columns = [repeat(part) if isinstance(part, bytes) else part for part in parts]
     return list(map(b"".join, zip(*columns, strict=False)))
 
 
 def escaped(strings: Sequence[str], utf8: list[bytes]) -> list[bytes]:
-    """What stands between each string's quotes in JSON: nearly always its `utf8` as it is."""
+    """Each string escaped for JSON, without quotes. `utf8` is returned if none needs escaping."""
     together = "".join(strings)
     if len(_encode(together)) == len(together.encode()) + len('""'):
         return utf8
@@ -47,7 +47,7 @@ def score_objects(detectors: tuple[str, ...], scores: NDArray[np.float64]) -> li
 
 @cache
 def _template(detectors: tuple[str, ...]) -> tuple[bytes, np.dtype[Any], np.dtype[Any]]:
-    """An object with a blank for each score, and its types as those blanks and as one string."""
+    """The JSON with a blank for each score, and two NumPy views of it: by score, and as a whole."""
     template = _encode(dict.fromkeys(detectors, msgspec.Raw(b" " * _SCORE.itemsize)))
     offsets = [template.index(_encode(name)) + len(_encode(name) + b":") for name in detectors]
     blanks = {"names": detectors, "formats": [_SCORE] * len(detectors), "offsets": offsets}

@@ -21,7 +21,8 @@ from feedsift.times import now_ms
 
 
 class Pipeline:
-    """One bundle under one policy and its lists. None changes, so no batch sees two versions."""
+    """A model bundle with a policy and lists. It is immutable, so a batch sees one version of
+    each."""
 
     def __init__(
         self,
@@ -39,7 +40,7 @@ class Pipeline:
         scores, contacts, deep_rows, by_thread = self._score(batch, budget_s)
         if np.isnan(scores).any():  # it would reach no threshold, and pass unseen
             raise ArithmeticError("the model gave a score that is not a number")
-        # Deciding on the rounded scores keeps a verdict true to the figures that it shows.
+        # Thresholds apply to the rounded scores, so that a verdict agrees with those it shows.
         shown = scores.astype(np.float64).round(SCORE_DECIMALS)
         now = now_ms()
         mentions = Mentions(batch.texts, batch.column("source"), batch.column("author"), contacts)
@@ -50,7 +51,8 @@ class Pipeline:
     def _score(
         self, batch: Batch, budget_s: float | None
     ) -> tuple[Scores, ContactKeys, list[int], set[int]]:
-        """Also the rows that the deep model scored, and those that their thread raised."""
+        """The scores, the contacts, the rows that the deep model scored, and the rows that scored
+        higher together with their author's earlier turns."""
         size, detectors = len(batch), self.bundle.detectors
         if not size:
             return np.empty((0, len(detectors)), np.float32), ContactKeys.joined([]), [], set()

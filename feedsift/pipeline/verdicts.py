@@ -150,5 +150,5 @@ class Verdicts:
 
 
 def _last_fields(fields: Mapping[str, Any]) -> bytes:
-    """They go on from an earlier field, and close the object."""
+    """These fields as the end of a JSON object: a comma, the fields and the closing brace."""
     return b"," + _encode(fields)[1:] if fields else b"}"

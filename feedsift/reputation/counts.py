@@ -1,8 +1,8 @@
-"""How each sender and contact behaves, in fixed memory, and when that is a wave.
+"""Counts each sender's and contact's posts in fixed memory, and detects waves.
 
-An entity's posts are judged an hour at a time. An hour that was calm joins its clean past; a wave
-or an hour of raised scores neither adds to that past nor takes from it, so forging a bank's sender
-cannot spoil the bank's name.
+Counts are kept by the hour. An hour with low scores and no wave is added to the entity's clean
+history. Any other hour leaves that history unchanged, so that forging a bank's sender does not harm
+the bank's reputation.
 """
 
 import math
@@ -22,14 +22,14 @@ WARM_UP_POSTS, WARM_UP_MS = 50_000, 600_000
 RAISED = 0.25  # a mean score
 RING_SENDERS = 20
 FAN_OUT_POSTS, FAN_OUT_RECIPIENTS = 30, 10
-FAN_OUT_SCORE = 0.35  # higher, since a bulk sender's mean has many chances to stray
+FAN_OUT_SCORE = 0.35  # above RAISED, which an honest bulk sender would reach by chance
 ESTABLISHED_SENDER = 100  # posts of a clean past; more than for a contact, as accounts are farmed
 NEW = 3  # a contact with fewer posts in its past
 SUDDEN = 14  # at a steady rate, odds of e^14 (a million) to one against starting so late
 
 _WAYS, _SLOTS, _SEEN = 8, 1 << 19, 1 << 22
 _BITS = 256  # for counting distinct senders or recipients, up to about 1,400
-_LATEST_POSTS = 32  # the mean follows so many, or harmless posts would dilute a later wave
+_LATEST_POSTS = 32  # the mean's window; a longer one would let old posts hide a wave
 _PAST_MS = 7 * DAY_MS
 _COUNTS = np.dtype(
     [
@@ -111,7 +111,7 @@ def _end_hours(table: NDArray[Any], slots: NDArray[np.intp], at: int) -> None:
 
 @step
 def _slot_of(key: int, at: int, clock: int, keys: Keys, table: NDArray[Any]) -> int:
-    """A new entity takes the place of the one that has done least of late."""
+    """The entity's slot. A new entity evicts the least active one in its bucket."""
     first = (key >> 32) % (len(keys) // _WAYS) * _WAYS
     for slot in range(first, first + _WAYS):
         if keys[slot] == key:

@@ -1,5 +1,5 @@
-"""Finds an entity's posts in the inputs, since digests hold only hashes and the store no passed
-posts."""
+"""Rereads the input topics to find an entity's posts. Digests hold only hashes, and the store holds
+no passed posts."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -55,7 +55,7 @@ class Rereader:
             size = min(2 * size, LARGEST_BLOCK)
 
     def send(self, posts: Posts, rows: list[int], pipeline: Pipeline, **fields: str) -> None:
-        """To the store, by `review`. Each has its post's time, as it is no new verdict."""
+        """Send these posts to the store through the review topic, each with its original time."""
         if not rows:
             return
         batch = posts.batch.take(rows)

@@ -31,7 +31,7 @@ SAVE_S, SAVED_AT_ONCE = 2, 1000
 
 
 class Waves:
-    """It starts from the oldest digest, so the counts outlast a restart by a day."""
+    """After a restart it rebuilds the counts from the digests topic, which holds a day of them."""
 
     def __init__(
         self, services: Services, rereader: Rereader, pipeline: Callable[[], Pipeline]
@@ -92,7 +92,8 @@ class Waves:
         self._unnamed.clear()
 
     def _named(self, posts: Posts) -> Iterator[tuple[int, str, list[int]]]:
-        """Contacts go first, so that a ring's posts are in one wave and not in its senders'."""
+        """Find the entities behind the waves' hashes. Contacts come first, so that a ring of
+        accounts opens one wave and not one for each account."""
         prefix, batch, contacts = self._services.settings.prefix, posts.batch, posts.mentions.keys
         sources, authors = batch.column("source"), batch.column("author")
         rows = np.append(contacts.rows, np.arange(len(batch)))

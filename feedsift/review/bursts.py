@@ -46,7 +46,7 @@ class Bursts:
             self._ends[campaign] = at + self._lasts_ms
         if self._ends.get(campaign, 0) <= at:
             return None
-        # First what the model misses, then what gives readers somewhere to go, then growth.
+        # Missed campaigns rank first, then those with a contact, then the fastest growing.
         urgency = 2 * missed + has_contact + max(excess, 0) / len(self._recent)
         return Burst(campaign, urgency, self._ends[campaign])
 

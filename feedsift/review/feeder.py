@@ -1,4 +1,4 @@
-"""The loop that keeps the review store in step with Kafka. Labels and erasures always go first."""
+"""The loop that copies Kafka's records into the review store. Labels and erasures have priority."""
 
 import logging
 import threading
@@ -47,7 +47,8 @@ class Host:
 
 
 def run_feeder(settings: Settings, host: Host) -> None:
-    """Feed until `stop` is set. It begins only with the lock, and goes on while Redis is away."""
+    """Run until `stop` is set. It needs the leader lock to start, and keeps going while Redis is
+    down."""
     with closing(Services(settings)) as services, closing(WatchWriter(settings)) as watch:
         trouble, leads = None, False
         while not host.stop.is_set():
@@ -100,7 +101,7 @@ class Feeder:
         is_busy = self._follow_labels(ends)
         if time.monotonic() >= self._upkeep_at:
             is_busy |= self._keep_up(ends)
-        # Until a new store has read what was published, it would publish all of it again.
+        # A new store must first read the earlier corrections, or it would publish them again.
         if self._counters.get("built") or self._is_built():
             is_busy |= self._correct()
         is_busy |= not self._has_labels and self._take_in(ends)
@@ -137,8 +138,8 @@ class Feeder:
         return self._may_be_due
 
     def _take_in(self, ends: Ends) -> bool:
-        """True while it is worth going on at once. Otherwise records gather, as each transaction
-        has a fixed cost."""
+        """Store one batch of verdicts. False if too few are waiting: small batches are left to
+        grow, since each transaction has a fixed cost."""
         if upkeep.is_full(self._counters, self._limits):
             return False
         if not next(self._steps, False):

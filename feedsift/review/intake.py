@@ -59,7 +59,7 @@ class Intake:
                 yield True
 
     def _behind(self, role: TopicRole, ends: Offsets) -> Offsets:
-        """Where to read, in the partitions that have news."""
+        """The next offset in each partition that has unread records."""
         if role not in self._topic_ids:
             self._topic_ids[role] = self._broker.topic_id(role)
             with self._projection.services.store.reading() as db:
@@ -68,9 +68,7 @@ class Intake:
                 at: one for at, one in stored.items() if one <= ends.get(at, 0)
             }
         positions = {at: self._positions[role].get(at, 0) for at in ends}
-        if any(
-            positions[at] > end for at, end in ends.items()
-        ):  # the topic may have been made anew
+        if any(positions[at] > end for at, end in ends.items()):  # the topic was recreated
             del self._topic_ids[role]
             return self._behind(role, self._broker.ends(role))
         return {at: position for at, position in positions.items() if position < ends[at]}
@@ -96,7 +94,8 @@ class Intake:
 
 
 def _in_parts(records: Sequence[Any]) -> Iterator[list[Any]]:
-    """At least one, since transaction markers move an offset too."""
+    """Split into transactions. An empty one is given too, to record an offset that a transaction
+    marker moved."""
     part: list[Any] = []
     size = 0
     for record in records:

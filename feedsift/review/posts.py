@@ -40,7 +40,7 @@ ALL_POSTS = select(posts)
 
 
 def in_steps(items: Iterable[T]) -> Iterator[list[T]]:
-    """A statement takes only so many parameters."""
+    """Split into lists that fit a statement's limit on parameters."""
     remaining = iter(items)
     while step := list(islice(remaining, _STEP)):
         yield step

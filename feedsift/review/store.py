@@ -113,7 +113,8 @@ class Store:
                     raise Unavailable(f"the review store, {self.location}, stays busy; try again")
 
     def _file_now(self) -> int | None:
-        """A connection would go on using a file that has been deleted."""
+        """The file's inode, to notice that it was deleted: an open connection would keep using
+        it."""
         with suppress(OSError):
             return None if self._settings.database else self._path.stat().st_ino
         return None
@@ -176,7 +177,8 @@ _OPTIONS: dict[str, Any] = {
 
 
 def _begin_immediately(db: Connection) -> None:
-    """SQLite's own wait sleeps ever longer, and so loses each turn to a busy feeder."""
+    """Poll for the write lock. SQLite's own wait backs off, and would always lose to a busy
+    feeder."""
     deadline = time.monotonic() + LOCK_WAIT_S
     db.exec_driver_sql("PRAGMA busy_timeout = 3")
     while True:

@@ -47,7 +47,7 @@ posts = Table(
     Column("priority", Double),
     Column("sampled", Boolean),
     Column("visible", Boolean),  # in a look-up; a passed post that only came in a burst is not
-    Column("settled", Boolean),  # it waits for nothing, so it is the first to go
+    Column("settled", Boolean),  # needs no answer or verdict, so it is evicted first
     Column("entity", BigInteger),  # whose answer decides it, or whose wave it waits in
     Column("verdicts", LargeBinary),  # a JSON array, which is empty for a deleted post
 )

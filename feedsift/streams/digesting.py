@@ -1,4 +1,4 @@
-"""Writes a worker's digests. No offset waits for them, so trouble with them stops no verdict."""
+"""Writes a worker's digests. Commits do not wait for them, so a failure here delays no verdict."""
 
 import asyncio
 import logging
@@ -50,7 +50,8 @@ class Digesting:
             self._give_up(error)
 
     async def _write(self, digests: Digests) -> None:
-        """With a producer of its own, which a refused write cannot spoil for the verdicts."""
+        """Uses a producer of its own, so that a failed write cannot affect the verdicts'
+        producer."""
         async with Publisher(self._settings, batch_bytes=digests.record_limit + KEY_ROOM) as kafka:
             while True:
                 await asyncio.sleep(WRITE_S)

@@ -20,7 +20,7 @@ class Fetched(NamedTuple):
     next_offset: int  # past any transaction markers, so that lag reaches zero
     oldest_ms: int | None  # the first record's timestamp
     behind: bool  # the partition holds more than this
-    is_first: bool = False  # since another worker, or none, had the partition
+    is_first: bool = False  # the first fetch since the partition was assigned
 
 
 def fetch_whole_chunks(consumer: AIOKafkaConsumer) -> None:

@@ -105,7 +105,8 @@ class Intake(ConsumerRebalanceListener):
         self._fault = asyncio.CancelledError()
 
     def _collect(self) -> None:
-        """Only in order: an offset vouches for every record before it."""
+        """Mark delivered fetches for commit, in order, since an offset covers all earlier
+        records."""
         while self._in_flight and self._in_flight[0].delivered.is_set():
             for part in self._in_flight.popleft().parts:
                 partition = TopicPartition(part.chunk.topic, part.chunk.partition)

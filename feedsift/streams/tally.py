@@ -23,8 +23,8 @@ from feedsift.pipeline.policy import PASS
 from feedsift.pipeline.verdicts import Verdicts
 
 SHADOW = KINDS.index("shadow")
-SCORES_SEEN = 128  # of a larger batch, about this many stand for all in the histograms
-TEXTS_SEEN = 16  # of the latest batch, for each report: so many say if the model knows the text
+SCORES_SEEN = 128  # about this many scores of a batch are sampled for the histograms
+TEXTS_SEEN = 16  # sampled for each report, to estimate the share of unfamiliar text
 NAME_LENGTH = 64
 MINUTE_S = 60
 RATE_S = 5  # throughput is averaged over this long

@@ -23,7 +23,7 @@ PATIENCE_S = 10
 
 
 async def keep_trimming(settings: Settings) -> None:
-    """Every worker does it: a second cut at the same place changes nothing."""
+    """Every worker runs this, which is safe since deleting up to an offset is idempotent."""
     while settings.kafka:
         try:
             await asyncio.to_thread(trim, settings)

@@ -45,7 +45,7 @@ T = TypeVar("T")
 COMMIT_S = 0.25
 RETRY_S = 1
 REPORT_S = 0.5
-LATE_MS = 1000  # posts older than this get no second opinion: catching up comes first
+LATE_MS = 1000  # older posts skip the deep model, so that the worker catches up
 TOGETHER = 2000  # records; up to here, a larger batch costs less for each
 
 
@@ -90,7 +90,7 @@ class Worker:
             async with AsyncExitStack() as stack:
                 await stack.enter_async_context(self._publisher)
                 await stack.enter_async_context(app)
-                app.flow_control.resume()  # its transport would have, on joining the group
+                app.flow_control.resume()  # Faust's own transport does this when it is on
                 stack.push_async_callback(self._intake.stop)
                 await self._intake.start()
                 jobs = self._feed(fetches), self._commit(), self._report(), self._digesting.run()
@@ -157,7 +157,7 @@ class Worker:
         return route()  # a few milliseconds at most
 
     def _recall(self, parts: list[Fetched]) -> None:
-        """A conversation goes on where the partition's last worker left it."""
+        """Reread the earlier turns of conversations in partitions that are newly assigned."""
         with Scanner(self._settings) as scanner:
             for chunk in (part.chunk for part in parts if part.is_first):
                 partition = TopicPartition(chunk.topic, chunk.partition)
@@ -165,7 +165,7 @@ class Worker:
                 recall_turns(scanner, self._router, shape, partition, chunk.offset_of(0))
 
     async def _patiently(self, work: Callable[[], T]) -> T:
-        """In a thread, and again for as long as Kafka or the schema registry is away."""
+        """Run in a thread, and retry while Kafka or the schema registry is unavailable."""
         while True:
             try:
                 result = await asyncio.to_thread(work)
@@ -188,9 +188,10 @@ class Worker:
             await asyncio.sleep(COMMIT_S)
 
     async def _report(self) -> None:
-        """Apart from `_commit`, which waits while Kafka is away: that is no stuck worker."""
+        """Report health. This is separate from `_commit`, so that a worker waiting for Kafka does
+        not look stuck."""
         while True:
-            if not self._scoring:  # in a thread, scoring can hang while this loop turns
+            if not self._scoring:  # so that scoring that hangs in a thread is noticed
                 self._presence.tick()
             served = msgspec.to_builtins(self._tally.report(time.monotonic()))
             trouble = self._waits_for or self._live.refused

@@ -1,7 +1,8 @@
 """Campaigns: posts that differ only in names, amounts, link paths or disguise.
 
-Most names show in the post itself, so a template's key needs no state. The rest, as in scripts
-without capitals, show only beside another post; `Campaigns` remembers recent ones for that.
+Most names are recognised within one post, so a template's key needs no state. Others, as in scripts
+without capitals, are found only by comparing two posts. `Campaigns` remembers recent posts for
+that.
 """
 
 import re
@@ -62,7 +63,7 @@ class Campaigns:
         return campaign
 
     def remember(self, template: Template, campaign: int) -> None:
-        """Let this post's like join a campaign that was named earlier, or elsewhere."""
+        """Make posts like this one join a campaign that already has a key."""
         self._join(template, campaign)
         self._add_first(template, campaign)
 

@@ -1,4 +1,4 @@
-"""A post as cells, and the small steps that every repair uses."""
+"""Helpers for cells. A cell is one folded character with its flags; see `characters.py`."""
 
 import numpy as np
 

@@ -46,7 +46,8 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """A part of a kernel. It is inlined, since a call would copy every array's description."""
+    """A function that kernels call. It is inlined, since a call would copy every array's
+    descriptor."""
     return register_jitable(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 

@@ -1,4 +1,4 @@
-"""A post's contacts: where it tells its reader to go, each named after its owner.
+"""Parses a post's contacts: the domains, numbers, handles and wallets that it sends readers to.
 
 A number counts as a contact unless it is plainly something else. Splitting a campaign costs a
 moderator one more answer; merging a phish with the notice that it copies costs far more.

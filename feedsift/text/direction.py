@@ -19,7 +19,8 @@ def _reads_forwards(first: int, second: int, third: int) -> int:
 
 @step
 def _is_backwards(cells: Cells, start: int, end: int, override: int) -> bool:
-    """An app that strips the override shows the stored order, so the text itself has a say."""
+    """Whether the text really is stored backwards. Some apps strip the override and show the stored
+    order, so the override alone does not tell."""
     lead, right_to_left = 0, 0
     for at in range(start, end):
         before = cells[at - 1] if at > start else BLANK

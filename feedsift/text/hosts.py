@@ -9,7 +9,7 @@ from typing import Any
 FAMILIAR, SHORTENER, CHAT, RENTED, USUAL, CHEAP, WORDLIKE, DELEGATED, BEFORE_DOT = range(1, 10)
 SECOND_LEVEL = 16  # added to the kind of an ending such as the co of co.uk
 
-_KINDS = {  # a later list has the last word
+_KINDS = {  # a later list overrides an earlier one
     "before_dot": BEFORE_DOT,
     "familiar": FAMILIAR,
     "national": FAMILIAR,

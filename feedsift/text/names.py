@@ -72,7 +72,7 @@ def _ends_an_address(cell: int, after_comma: bool) -> bool:
 
 @step
 def _opens_sentence(text: Buffers, token: int, first: int, tokens: int, cues: Lookup) -> bool:
-    """Its capital then says nothing, unless what follows shows that it is a name."""
+    """Whether the token starts a sentence, where a capital letter does not indicate a name."""
     before = _first_cell(text, token - 1, tokens) if token > first else DOT
     if before == DOT:
         if token > first + 1 and _cue(text, token - 2, tokens, cues) == TITLE:

@@ -42,7 +42,7 @@ _SHORTEST_WALLET = 24
 
 
 class Buffers(NamedTuple):
-    """Room for one post. Each call makes its own, so that threads share nothing."""
+    """Working arrays for one post. Each call allocates its own, so that threads share nothing."""
 
     cells: Cells
     origin: Indices  # for each cell, its place in the post
@@ -142,7 +142,8 @@ def _is_wallet(codes: Cells, text: Buffers, start: int, end: int) -> bool:
 
 @step
 def _may_hold_a_contact(cells: Cells, start: int, end: int) -> bool:
-    """Free of branches, since few tokens do. Any seven digits in a row meet one of these looks."""
+    """A quick, branch-free filter. It samples every seventh cell, so it sees any run of seven
+    digits."""
     at, last = np.uint64(start), np.uint64(end - 1)
     first, looks = cells[at] & CODE, cells[at] | cells[last]
     for offset in (7, 14, 21):

@@ -1,4 +1,4 @@
-"""What is left of a post without its names, amounts, link paths and disguise."""
+"""A post's template: its text without names, amounts, link paths and disguise."""
 
 import re
 from collections.abc import Sequence

@@ -26,7 +26,7 @@ def list_letters(cells: Cells, count: int, letters: Indices) -> int:
 
 @step
 def tokenise(cells: Cells, count: int, letters: Indices, starts: Indices, keys: Keys) -> int:
-    """A token is a word, a number or one other character. No branch depends on the text."""
+    """A token is a word, a number or one other character. The loop is branch-free, for speed."""
     tokens, key, in_word = np.uint64(0), WORD, False
     for at in range(1, count):
         cell = cells[at]

@@ -89,7 +89,8 @@ class LongPosts:
 
 
 def together(first: Examples, rounds: Sequence[Examples]) -> Examples:
-    """Windows of earlier rounds stay, or their weights would grow back."""
+    """Windows of earlier rounds are kept. Without them, the next fit would raise their weights
+    again."""
     parts = [first, *rounds]
     weights = [first.weights, *(part.weights / np.float32(len(rounds)) for part in rounds)]
     posts = np.concatenate([part.posts for part in parts])

@@ -1,7 +1,7 @@
-"""How well training knew a post's words.
+"""Estimates whether training saw a post's words, to notice unknown languages.
 
-Features are hashed, so even a word that was never seen has a count: that of an average row. The
-words of a language that was trained on are seen more often than that.
+Features are hashed, so an unseen word still has a count: that of an average row. Words of a trained
+language have higher counts than that.
 """
 
 from collections.abc import Sequence

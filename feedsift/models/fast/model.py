@@ -41,7 +41,7 @@ class SpanStruct(msgspec.Struct, gc=False):
 
 
 class Unconfirmed(NamedTuple):
-    """Labels that nobody has confirmed yet raise a post no further than a detector's ceiling."""
+    """Until someone confirms them, labels can raise a post's score only up to a ceiling."""
 
     without: "FastModel"  # the weights without those labels
     ceilings: Floats  # in log-odds
@@ -66,7 +66,7 @@ class FastModel:
     vocabulary: Lookup
     short_grams: bool = True
     split_windows: bool = True
-    base: "FastModel | None" = None  # which labels corrected; the files hold only the difference
+    base: "FastModel | None" = None  # before labels corrected it; only the difference is saved
     unconfirmed: "Unconfirmed | None" = None
 
     @classmethod
@@ -77,7 +77,8 @@ class FastModel:
 
     @property
     def confirmed(self) -> "FastModel":
-        """What further learning starts from, since that would lift the ceilings."""
+        """The model without unconfirmed labels. Training starts from it, or the ceilings would be
+        lost."""
         return self.unconfirmed.without if self.unconfirmed else self
 
     @cached_property

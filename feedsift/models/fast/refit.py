@@ -71,8 +71,9 @@ def refit(labelled: Windows, answers: Mask, anchors: Windows, seen: NDArray[np.u
 
 
 def _freedom(labelled: csr_array, errors: NDArray[np.floating], seen: NDArray[np.uint8]) -> Floats:
-    """What the base knows well hardly moves, which keeps mistakes harmless. What it has rarely
-    seen, and several corrected posts share, moves most."""
+    """The prior's standard deviation for each feature. It is small where the base has much
+    evidence, which limits the harm of a wrong label, and large for rare features that several
+    labels share."""
     pull = errors @ (labelled != 0)
     familiarity = 2.0**seen / np.where(pull > 0, FAMILIAR_UP, FAMILIAR_DOWN)
     return np.asarray(FREEDOM * np.abs(pull).clip(1, MOST_SHARED) / (1 + familiarity), np.float32)
