@@ -15,6 +15,7 @@ from benchmarks.backlog import feed_texts
 from benchmarks.traffic import entities
 from feedsift.health.memory import tune_memory
 from feedsift.models.bundle import load_bundle
+from feedsift.pipeline.answers import Said
 from feedsift.pipeline.digests import Digests
 from feedsift.pipeline.lists import NEVER, EntityList
 from feedsift.pipeline.outputs import Chunk, Router
@@ -25,6 +26,8 @@ from feedsift.pipeline.watch import Entry, WatchTable
 from feedsift.registry.list_format import decode_entries, encode_entries
 from feedsift.settings.policy import Policy
 from feedsift.settings.stream import Sampling
+from feedsift.text.templates import templates_of
+from harness.campaigns import chatter
 
 Worker = Callable[[Chunk], None]
 BATCH, BATCHES, ROUNDS = 2000, 10, 20
@@ -113,11 +116,16 @@ def main() -> None:
     waves = enumerate(entities(WATCHED, "watch"))
     watch.replace(Entry(number, entity=entity, is_wave=True) for number, entity in waves)
     lists = [loaded_list(arguments.entries)]
+    answered = WatchTable()
+    wordings = templates_of(chatter(WATCHED), [""] * WATCHED)
+    yes = {"scam": Said("scam", True, 0, NEVER, "an answer")}
+    answered.replace(Entry(one.key, (one,), yes) for one in wordings)
     scored, unscored = with_rules(WITH_SCORES), with_rules(FIELDS_ALONE)
     workers = {
         "nothing": worker(Pipeline(bundle, Policy()), False),
         "digests": worker(Pipeline(bundle, Policy()), True),
         "look-ups": worker(Pipeline(bundle, Policy(), watch), False),
+        "answered campaigns": worker(Pipeline(bundle, Policy(), answered), False),
         "the list": worker(Pipeline(bundle, Policy(), lists=lists), False),
         "five rules": worker(Pipeline(bundle, scored), False),
         "all four": worker(Pipeline(bundle, scored, watch, lists), True),

@@ -8,7 +8,7 @@ import httpx
 import msgspec
 import psutil
 
-from benchmarks import corpus
+from benchmarks import corpus, traffic
 from benchmarks.backlog import running
 from feedsift.health.lag import Lag
 from feedsift.health.presence import roster
@@ -24,7 +24,7 @@ LABEL_EVERY_S = 10
 
 
 async def send(settings: Settings, texts: list[str], rate: int) -> None:
-    posts, start, sent = corpus.posts(texts, 10**12), time.monotonic(), 0
+    posts, start, sent = traffic.posts(texts, 10**12), time.monotonic(), 0
     async with Publisher(settings) as publisher:
         while True:
             await asyncio.sleep(0.05)
