@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from hashlib import sha256
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import msgspec
 import numpy as np
@@ -145,7 +146,23 @@ def test_twilio_calls_that_are_not_signed(body, host, words):
     headers = dict.fromkeys((twilio.SIGNATURE_HEADER, twilio.SIGNATURE_SETTINGS_HEADER), words)
     request = SimpleNamespace(raw_path="/?a=1", method="POST", host=host, headers=headers)
     with pytest.raises(Forbidden):
-        twilio._read(RequestValidator("token"), None, request, body)
+        twilio._read(b"token", None, request, body)
+
+
+@given(
+    st.dictionaries(st.text(max_size=4), st.text(max_size=4), max_size=3),
+    st.sampled_from(["sms.example", "sms.example:80", "sms.example:8443"]),
+    st.sampled_from(["HMAC_SHA1", "HMAC_SHA256"]),
+)
+def test_twilio_calls_that_twilios_own_library_signed(more, host, algorithm):
+    form = more | {"MessageSid": "1", "Body": "hi"}
+    signature = RequestValidator("token").compute_signature(f"http://{host}/?a", form, algorithm)
+    headers = {twilio.SIGNATURE_HEADER: signature}
+    headers[twilio.SIGNATURE_SETTINGS_HEADER] = f"key=k, algorithm={algorithm}"
+    request = SimpleNamespace(raw_path="/?a", method="POST", host=host, headers=headers)
+    assert twilio._read(b"token", None, request, urlencode(form).encode())["text"] == "hi"
+    with pytest.raises(Forbidden):
+        twilio._read(b"other", None, request, urlencode(form).encode())
 
 
 @given(st.binary(max_size=12) | damaged(b"\x1b$B0!\x1b(B\x1b\x65"), st.integers(0, 255))
