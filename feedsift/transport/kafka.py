@@ -12,6 +12,7 @@ import aiokafka.abc
 import aiokafka.errors
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.errors import (
+    InvalidTimestampError,
     KafkaConnectionError,
     KafkaError,
     KafkaTimeoutError,
@@ -22,12 +23,20 @@ from kafka.net.sasl import oauth
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.settings import Settings
 from feedsift.settings.tls import tls_context
+from feedsift.times import iso_time, now_ms
 from feedsift.transport.disk_space import disk_shortage
 from feedsift.transport.tokens import Tokens, tokens_for
 
 PRIVATE_PROPERTIES = "kafka.properties"
 CONNECT_TIMEOUT_MS = 5000
 CLOSE_S = 10
+UP_HINT = "is `feedsift up` running?"
+CLUSTER_HINT = "check FEEDSIFT_KAFKA and its TLS and SASL settings"
+_LOST_CONNECTION = (
+    aiokafka.errors.KafkaConnectionError,
+    aiokafka.errors.NodeNotReadyError,
+    ConnectionError,
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,7 @@ class Cluster:
     password: str | None = field(default=None, repr=False)
     tokens: Tokens | None = None
     extensions: dict[str, str] = field(default_factory=dict)
+    is_private: bool = False
 
     def options(self, blocking: bool = False) -> dict[str, Any]:
         """Keyword arguments for aiokafka's clients, or for kafka-python's blocking ones."""
@@ -58,9 +68,29 @@ class Cluster:
             options["sasl_plain_password"] = self.password
         return options
 
+    def unavailable(self, what: str, error: Exception, timeout_s: float | None) -> Unavailable:
+        """An error of aiokafka's, as a sentence."""
+        cause = str(error)
+        if isinstance(error, _LOST_CONNECTION):
+            cause = f"no broker answers; {UP_HINT if self.is_private else CLUSTER_HINT}"
+        elif isinstance(error, aiokafka.errors.InvalidTimestampError):
+            cause = _wrong_clock()
+        elif isinstance(error, TimeoutError) and timeout_s:
+            cause = f"no answer in {timeout_s:g} s"
+        if self.tokens and self.tokens.failure:
+            cause += f"; {self.tokens.failure}"
+        return Unavailable(f"Kafka at {self.servers}: cannot {what}: {cause}")
+
+
+def _wrong_clock() -> str:
+    return (
+        f"it refused a record's timestamp, since this machine's clock ({iso_time(now_ms())}) is "
+        "too far from the broker's; set the clock, such as with NTP"
+    )
+
 
 class _Provider:
-    """Each library connects again after an error of its own kind, and may die of another."""
+    """Raises each library's own connection error, the only kind after which it reconnects."""
 
     def __init__(self, tokens: Tokens, extensions: dict[str, str]) -> None:
         self._tokens, self._extensions = tokens, extensions
@@ -111,9 +141,10 @@ def _private_cluster(settings: Settings) -> Cluster:
             f"no Kafka is known to {settings.home}; run `feedsift up` or set FEEDSIFT_KAFKA"
         ) from None
     found = dict(line.split("=", 1) for line in lines if "=" in line)
-    return Cluster(
-        found["bootstrap.servers"], username=found["sasl.username"], password=found["sasl.password"]
+    servers, user, password = (
+        found[key] for key in ("bootstrap.servers", "sasl.username", "sasl.password")
     )
+    return Cluster(servers, username=user, password=password, is_private=True)
 
 
 class _FirstFailure(logging.Handler):
@@ -124,7 +155,7 @@ class _FirstFailure(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         errors = (each for each in record.args or () if isinstance(each, BaseException))
         if str(record.msg).startswith("Bootstrap connection"):
-            self.cause = self.cause or next(errors, None)  # the last try is only cut short
+            self.cause = self.cause or next(errors, None)  # later tries may just time out
 
 
 class _Producer(KafkaProducer):
@@ -162,7 +193,7 @@ def _client(kind: type, settings: Settings, options: dict[str, Any]) -> Iterator
     cluster = find_cluster(settings)
     options = {
         "bootstrap_timeout_ms": CONNECT_TIMEOUT_MS,
-        "reconnect_backoff_max_ms": 1000,  # the default would sit out a recovery for half a minute
+        "reconnect_backoff_max_ms": 1000,  # by default, a reconnect may come 30 s late
         "client_id": settings.prefix,
     } | options
     secret, named = "user name or password", "FEEDSIFT_KAFKA_USERNAME, FEEDSIFT_KAFKA_PASSWORD"
@@ -176,12 +207,14 @@ def _client(kind: type, settings: Settings, options: dict[str, Any]) -> Iterator
         raise Unavailable(
             f"Kafka at {cluster.servers} refused the {secret}; check {named} and the SASL mechanism"
         ) from error
+    except InvalidTimestampError as error:
+        raise Unavailable(f"Kafka at {cluster.servers}: {_wrong_clock()}") from error
     except KafkaError as error:
-        hint = "check FEEDSIFT_KAFKA and its TLS and SASL settings"
-        if not settings.kafka:
-            hint = disk_shortage(settings) or "is `feedsift up` running?"
+        hint = CLUSTER_HINT
+        if cluster.is_private:
+            hint = disk_shortage(settings) or UP_HINT
         elif (cluster.username or cluster.tokens) and "disconnected" in str(error):
-            hint = f"it may have refused the {secret}; {hint}"  # its answer can be lost with it
+            hint = f"it may have refused the {secret}; {hint}"  # it may hang up before it answers
         raise Unavailable(f"Kafka at {cluster.servers}: {error}; {hint}") from error
 
 

@@ -12,7 +12,7 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, KafkaTimeoutError
 from aiokafka.partitioner import murmur2
 
-from feedsift.errors import Unavailable
+from feedsift.schema import MAX_ID_LENGTH
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
 from feedsift.transport.kafka import find_cluster
@@ -32,7 +32,7 @@ class Publisher:
         self._batch_bytes = batch_bytes
         self._cluster = find_cluster(settings)
         self._timeout_s = timeout_s
-        self._settings, self._turns = settings, count()
+        self._settings, self._round_robin = settings, count()
 
     async def __aenter__(self) -> Self:
         self._producer = AIOKafkaProducer(
@@ -51,7 +51,7 @@ class Publisher:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        # With the broker gone, `stop` would wait for ever on what nobody was told is delivered.
+        # With the broker gone, `stop` would wait for ever to flush unacknowledged batches.
         stopping = asyncio.ensure_future(self._producer.stop())
         if not (await asyncio.wait([stopping], timeout=2))[0]:
             stopping.cancel()
@@ -66,13 +66,13 @@ class Publisher:
     async def _spread(self, role: TopicRole, topic: str, keys: Column, values: Column) -> None:
         """Outputs go by key, so that one consumer of a group sees all of a post's records."""
         partitions = len(await self._producer.partitions_for(topic))
-        if role in (*COMPACTED, "digests"):  # one order, however the topic was made
+        if role in (*COMPACTED, "digests"):  # a total order, even if the topic has more partitions
             await self._deliver(topic, 0, keys, values)
         elif role == "posts" and (named := _conversation_keys(values)):
             keys = [named.get(row) or key or b"" for row, key in enumerate(keys)]
             await self._by_key(topic, partitions, keys, values)
         elif role == "posts" or keys[0] is None:
-            await self._deliver(topic, next(self._turns) % partitions, keys, values)
+            await self._deliver(topic, next(self._round_robin) % partitions, keys, values)
         else:
             await self._by_key(topic, partitions, keys, values)
 
@@ -101,20 +101,17 @@ class Publisher:
             rest = (keys[start:], values[start:]) if start else (keys, values)
             # The compiled builder, driven by `map`, skips two Python calls for each record.
             all(map(batch._builder.append, offsets, now, *rest, repeat([])))  # None: it is full
-            batch._relative_offset = next(offsets) - 1  # the last was refused, or had no record
+            batch._relative_offset = next(offsets) - 1  # `map` took one offset too many
             batch.close()
             start += batch.record_count()
             yield batch
 
     async def _in_time(self, work: Any, what: str) -> None:
-        where = f"Kafka at {self._cluster.servers}: cannot {what}"
         try:
             async with asyncio.timeout(self._timeout_s):
                 await work
-        except TimeoutError:
-            raise Unavailable(f"{where}: no answer in {self._timeout_s:g} s") from None
-        except KafkaError as error:
-            raise Unavailable(f"{where}: {error}") from error
+        except (TimeoutError, KafkaError) as error:
+            raise self._cluster.unavailable(what, error, self._timeout_s) from error
 
 
 def _wrap_sequences(state: Any) -> None:
@@ -132,18 +129,17 @@ class _Turn(msgspec.Struct):
 
 
 def _conversation_keys(posts: Column) -> dict[int, bytes]:
-    """One worker must get all of a conversation's turns."""
+    """A key for each post that has a conversation, so that one worker gets all of its turns."""
     keys = {}
     for row in [row for row, post in enumerate(posts) if post and b'"conversation"' in post]:
         with suppress(ValueError, RecursionError):
-            keys[row] = str(
-                msgspec.json.decode(posts[row] or b"", type=_Turn).conversation
-            ).encode()
+            turn = msgspec.json.decode(posts[row] or b"", type=_Turn)
+            keys[row] = str(turn.conversation)[:MAX_ID_LENGTH].encode()
     return keys
 
 
 def _rows_by_partition(keys: Sequence[bytes], partitions: int) -> list[list[int]]:
-    if len(keys) > _FEW_KEYS:  # a process that only ever writes a few is spared loading numba
+    if len(keys) > _FEW_KEYS:  # for a few keys, loading numba is not worth it
         from feedsift.transport.partitioner import rows_by_partition
 
         return rows_by_partition(keys, partitions)

@@ -1,6 +1,8 @@
 """Where Redis is, and a client for it."""
 
 import re
+import socket
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -18,6 +20,12 @@ from feedsift.settings.tls import STRICT
 
 PRIVATE_URL = "redis.url"
 SENTINEL_PORT = 26379
+_OUTAGES = {
+    ConnectionRefusedError: "connection refused",
+    socket.gaierror: "unknown host",
+    TimeoutError: "timed out",
+    OSError: "connection lost",
+}
 _WRONG_KIND = {
     "cluster": "FEEDSIFT_REDIS names a Redis Cluster, which feedsift cannot use; give it a server "
     "with cluster mode off, alone or behind Sentinel",
@@ -53,7 +61,7 @@ def connect_redis(settings: Settings) -> Redis:
         if scheme.endswith("+sentinel"):
             client = _through_sentinels(url, options)
         else:
-            client = Redis.from_url(url, redis_connect_func=_greet, **options)
+            client = Redis.from_url(url, redis_connect_func=_check_mode, **options)
         pool = client.connection_pool
         pool.connection_class(**pool.connection_kwargs)  # or an unknown option fails at first use
     except (ValueError, TypeError):  # the message may quote the password
@@ -65,8 +73,8 @@ def connect_redis(settings: Settings) -> Redis:
     return client
 
 
-def _greet(connection: Connection) -> None:
-    """A cluster takes some commands and refuses others, so it is turned down at the door."""
+def _check_mode(connection: Connection) -> None:
+    """A cluster would fail on some commands only, so it is refused on connecting."""
     connection.on_connect()
     with suppress(ResponseError):  # a user may be denied INFO
         connection.send_command("INFO", "server")
@@ -122,4 +130,20 @@ class RedisConnection:
             yield client
         except RedisError as error:
             self._client = None  # it closes itself once other threads are done with it
-            raise Unavailable(f"Redis: {error}") from error
+            raise self._unavailable(client, error) from error
+
+    def _unavailable(self, client: Redis, error: RedisError) -> Unavailable:
+        """redis-py words a lost connection as an errno. A server's own refusal is passed on."""
+        if not (cause := _outage_cause(error)):
+            return Unavailable(f"Redis: {error}")
+        given = client.connection_pool.connection_kwargs
+        address = f" at {given['host']}:{given.get('port', 6379)}" if "host" in given else ""
+        hint = "check FEEDSIFT_REDIS" if self._settings.redis else "is `feedsift up` running?"
+        return Unavailable(f"Redis{address} does not answer ({cause}); {hint}")
+
+
+def _outage_cause(error: RedisError) -> str | None:
+    inner = error.__context__
+    if isinstance(inner, OSError) and not isinstance(inner, ssl.SSLError):
+        return next(words for kind, words in _OUTAGES.items() if isinstance(inner, kind))
+    return _OUTAGES[OSError] if "Connection closed by server" in str(error) else None

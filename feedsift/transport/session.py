@@ -7,9 +7,9 @@ from concurrent.futures import CancelledError
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from typing import Any, TypeVar
 
-from aiokafka.errors import KafkaConnectionError, KafkaError
+from aiokafka.errors import KafkaError
 
-from feedsift.errors import FeedsiftError, Unavailable
+from feedsift.errors import FeedsiftError
 from feedsift.settings import Settings
 from feedsift.transport.kafka import find_cluster
 
@@ -18,17 +18,17 @@ CLOSE_S = 3
 
 
 class Session:
-    """Keeps clients on a thread of its own, and drops them all at a failure. Threads take turns."""
+    """Runs clients on its own event loop, and drops them all after a failure. Thread-safe."""
 
     def __init__(self, settings: Settings, timeout_s: float) -> None:
         self._settings, self._timeout_s = settings, timeout_s
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._stack = AsyncExitStack()
         self._clients: dict[object, Any] = {}
 
     def close(self) -> None:
-        with self._turn:
+        with self._lock:
             self._disconnect()
 
     async def client(self, name: object, make: Callable[[], AbstractAsyncContextManager[T]]) -> T:
@@ -41,7 +41,7 @@ class Session:
     def run(self, work: Callable[[], Awaitable[T]], what: str, repeatable: bool) -> T:
         """Raises `Unavailable`. Repeatable work gets a second try on new connections, since
         brokers drop idle ones."""
-        with self._turn:
+        with self._lock:
             while True:
                 reused = self._loop is not None
                 try:
@@ -52,16 +52,8 @@ class Session:
                 except (KafkaError, OSError) as error:
                     self._disconnect()
                     if not (repeatable and reused) or isinstance(error, TimeoutError):
-                        raise self._unavailable(what, error) from error
-
-    def _unavailable(self, what: str, error: Exception) -> Unavailable:
-        cluster = find_cluster(self._settings)
-        cause = str(error) or f"no answer in {self._timeout_s:g} s"
-        if cluster.tokens and cluster.tokens.failure:
-            cause += f"; {cluster.tokens.failure}"
-        elif not self._settings.kafka and isinstance(error, KafkaConnectionError):
-            cause += "; is `feedsift up` running?"
-        return Unavailable(f"Kafka at {cluster.servers}: cannot {what}: {cause}")
+                        cluster = find_cluster(self._settings)
+                        raise cluster.unavailable(what, error, self._timeout_s) from error
 
     def _submit(self, work: Coroutine[Any, Any, T]) -> T:
         if self._loop is None:

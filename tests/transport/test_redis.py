@@ -79,3 +79,9 @@ def test_a_bad_url_is_explained_without_its_password(url):
 def test_any_url_gives_a_client_or_that_explanation(url):
     with suppress(FeedsiftError):
         assert connect_redis(Settings(redis=url)).connection_pool  # it has yet to connect
+
+
+def test_a_server_that_is_down_is_reported_in_a_sentence():
+    address = f"127.0.0.1:{free_port()}"
+    expected = f"Redis at {address} does not answer (connection refused); check FEEDSIFT_REDIS"
+    assert refusal(f"redis://:s3cret@{address}") == expected
