@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import msgspec
-from aiokafka.errors import MessageSizeTooLargeError
 
 from feedsift.connectors.changes import Change
 from feedsift.connectors.health import Health
@@ -19,14 +18,13 @@ from feedsift.pipeline.outputs import within_limit
 from feedsift.schema import MAX_ID_LENGTH, Post
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
-from feedsift.transport.disk_space import explained, is_turned_away
+from feedsift.transport.batch_limits import BatchLimits
+from feedsift.transport.disk_space import explained, is_too_large
 from feedsift.transport.publisher import Column, Publisher
-from feedsift.transport.topics import KEY_ROOM, batch_limit
+from feedsift.transport.topics import KEY_ROOM
 
 MAX_BYTES = 4 * 1024 * 1024  # waiting, beside as much again on its way
 RECORD_OVERHEAD = 64
-BATCH_OVERHEAD = 128  # of a batch that holds one record
-SMALLEST_LIMIT = 4096
 FAREWELL_S = 3
 LONGEST_PAUSE_S = 5
 _ROLES: tuple[TopicRole, ...] = ("posts", "review", "dead")
@@ -58,8 +56,7 @@ class Outbox:
         self._has_work = asyncio.Event()
         self._clients = AsyncExitStack()
         self._publisher: Publisher | None = None
-        self._limits: dict[TopicRole, int] = {}  # each topic's largest batch
-        self._refused_at: dict[TopicRole, int] = {}
+        self._limits = BatchLimits(settings)
 
     async def __aenter__(self) -> Self:
         self.sender = asyncio.create_task(self._send_for_ever())
@@ -154,19 +151,18 @@ class Outbox:
         await self._publish("dead", "dead", [None] * len(load.dead), load.dead)
 
     async def _publish(self, role: TopicRole, what: str, keys: Column, values: Column) -> None:
-        backoff = Backoff(LONGEST_PAUSE_S)
+        backoff, was_too_large = Backoff(LONGEST_PAUSE_S), False
         while values:
             try:
+                if was_too_large:
+                    await asyncio.to_thread(self._limits.lower, role)
                 publisher = self._publisher or await self._connect()
                 keys, values = self._fitted(role, keys, values)
                 await publisher.publish(role, keys, values)
             except Unavailable as error:
-                why = str(explained(self._settings, error))
+                why, was_too_large = str(explained(self._settings, error)), is_too_large(error)
                 self._health.warn("kafka", f"{why}; trying again")
                 self._health.fault("kafka", why)
-                is_too_large = isinstance(error.__cause__, MessageSizeTooLargeError)
-                if is_too_large and not is_turned_away(self._settings, error):
-                    self._refused_at[role] = self._limits[role]
                 self._publisher = None  # a private Kafka may come back on another port
                 await self._clients.aclose()
                 await backoff.wait()
@@ -176,34 +172,25 @@ class Outbox:
                 return
 
     async def _connect(self) -> Publisher:
-        for role in _ROLES:
-            limit = await asyncio.to_thread(batch_limit, self._settings, (role,))
-            # A cluster may keep a topic's limit from us. Then only its refusals tell.
-            if limit >= (refused := self._refused_at.get(role, limit + 1)):
-                limit = max(refused // 2, SMALLEST_LIMIT)
-            self._limits[role] = limit
-        publisher = Publisher(self._settings, batch_bytes=min(self._limits.values()))
+        limits = [await asyncio.to_thread(self._limits.of, role) for role in _ROLES]
+        publisher = Publisher(self._settings, batch_bytes=min(limits))
         self._publisher = await self._clients.enter_async_context(publisher)
         return publisher
 
     def _fitted(self, role: TopicRole, keys: Column, values: Column) -> tuple[Column, Column]:
-        """Kafka would refuse a record over the topic's limit for ever, and all that follow it."""
-        limit = self._limits[role]
-        if max(map(len, filter(None, values)), default=0) + KEY_ROOM <= limit:
+        """Shorten or dead-letter each record over the topic's limit, which would block the rest."""
+        if max(map(len, filter(None, values)), default=0) + KEY_ROOM <= self._limits.of(role):
             return keys, values
         fitted: list[tuple[bytes | None, bytes | None]] = []
         for key, value in zip(keys, values, strict=True):
-            room = limit - BATCH_OVERHEAD - len(key or b"")
-            if value is None or len(value) <= room:
+            if value is None or not (reason := self._limits.oversize(role, key, value)):
                 fitted.append((key, value))
             elif role == "posts":
-                topic = f"max.message.bytes of {self._settings.topic(role)}"
-                reason = f"the post has {len(value):,} bytes, and {topic} leaves {room:,}"
                 self._sending.dead.append(self._letter(value, reason))
             elif role == "dead":
-                fitted.append((key, _shortened(value, room)))
+                fitted.append((key, _shortened(value, self._limits.room(role, key))))
             else:
-                fitted.append((key, within_limit([value], room)[0]))
+                fitted.append((key, within_limit([value], self._limits.room(role, key))[0]))
         return [key for key, _ in fitted], [value for _, value in fitted]
 
 

@@ -1,4 +1,4 @@
-"""Why the private Kafka has no room. Its own errors do not say."""
+"""Explains writes that the private Kafka refuses for lack of disk space."""
 
 import shutil
 
@@ -15,7 +15,7 @@ BACKLOG = (
 
 
 def disk_shortage(settings: Settings, wanted: int = RESERVE_BYTES) -> str | None:
-    """What to say if the private broker's disk has less than `wanted`, or a tenth, free."""
+    """A message if less is free than `wanted`, or than a tenth of the disk if that is smaller."""
     folder = settings.home / "kafka"
     if settings.kafka or not folder.exists():
         return None
@@ -29,12 +29,16 @@ def disk_shortage(settings: Settings, wanted: int = RESERVE_BYTES) -> str | None
     )
 
 
-def is_turned_away(settings: Settings, error: Unavailable) -> bool:
-    """Whether `feedsift up` has closed the topic, which it does by allowing no size of batch."""
-    return not settings.kafka and isinstance(error.__cause__, MessageSizeTooLargeError)
+def is_too_large(error: Unavailable) -> bool:
+    return isinstance(error.__cause__, MessageSizeTooLargeError)
+
+
+def is_topic_closed(settings: Settings, error: Unavailable) -> bool:
+    """`feedsift up` closes a topic by setting its `max.message.bytes` to 0."""
+    return not settings.kafka and is_too_large(error)
 
 
 def explained(settings: Settings, error: Unavailable) -> Unavailable:
     """The same error, or one that names the lack of room behind it."""
-    cause = disk_shortage(settings) or (BACKLOG if is_turned_away(settings, error) else None)
+    cause = disk_shortage(settings) or (BACKLOG if is_topic_closed(settings, error) else None)
     return Unavailable(cause or str(error))

@@ -92,12 +92,24 @@ def test_the_posts_of_accounts_that_are_gone_leave_the_pool(desk, parcel, tmp_pa
     assert (stats.posts, stats.campaigns, sum(stats.dropped.values())) == (1, 1, 0)
 
 
+def with_limit(settings, limit):
+    topic, configs = f"{settings.prefix}.small", {"max.message.bytes": str(limit)}
+    with admin(settings) as kafka:
+        kafka.create_topics({topic: {"num_partitions": 1, "configs": configs}})
+        kafka.wait_for_topics([topic])
+    return settings.model_copy(update={"topics": Topics(posts=topic)})
+
+
 def test_send_fails_when_kafka_goes_on_refusing_a_batch(settings, tmp_path, monkeypatch):
     monkeypatch.setattr(sending, "PATIENCE_S", 0)
-    topic = f"{settings.prefix}.small"
-    with admin(settings) as kafka:
-        kafka.create_topics({topic: {"num_partitions": 1, "configs": {"max.message.bytes": "200"}}})
-        kafka.wait_for_topics([topic])
-    (tmp_path / "a.txt").write_text("too large for that topic " * 20)
+    (tmp_path / "a.txt").write_text("for a topic that is closed")
     with pytest.raises(Unavailable, match="Only the first 0 posts"):
-        send(settings.model_copy(update={"topics": Topics(posts=topic)}), tmp_path / "a.txt")
+        send(with_limit(settings, 0), tmp_path / "a.txt")
+
+
+def test_post_over_the_topics_limit_is_a_bad_row(settings, tmp_path):
+    (path := tmp_path / "a.txt").write_text(f"one\n{'x' * 30_000}\nthree")
+    batches = [(path, rows) for rows in read_posts(path)]
+    assert sending.send_batches(with_limit(settings, 20_000), batches, print) == 2
+    [problem] = [problem for _, rows in batches for problem in rows.problems]
+    assert (problem.line, "max.message.bytes" in problem.reason) == (2, True)

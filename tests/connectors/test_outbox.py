@@ -2,15 +2,14 @@ import asyncio
 from base64 import b64decode
 
 import pytest
-from kafka.admin import ConfigResource
 
-from feedsift.connectors import outbox as outbox_module
 from feedsift.connectors.changes import Change
 from feedsift.connectors.health import Health
 from feedsift.connectors.outbox import MAX_BYTES, Outbox
 from feedsift.health.presence import Presence
-from feedsift.transport.kafka import PRIVATE_PROPERTIES, admin
-from feedsift.transport.topics import ensure_topics
+from feedsift.transport import batch_limits
+from feedsift.transport.kafka import PRIVATE_PROPERTIES
+from tests.transport.clusters import as_users_own, configure
 
 
 def with_outbox(settings, work, presence=None):
@@ -69,11 +68,8 @@ def test_without_kafka_it_fills_up_and_then_delivers_everything(settings, stored
 
 
 def limit_topics(settings, limit):
-    ensure_topics(settings)
-    with admin(settings) as kafka:
-        for role in ("posts", "dead"):
-            configs = {"max.message.bytes": str(limit)}
-            kafka.alter_configs([ConfigResource("topic", settings.topic(role), configs)])
+    for role in ("posts", "dead"):
+        configure(settings, role, {"max.message.bytes": str(limit)})
 
 
 def test_posts_wait_while_up_has_closed_their_topic(settings, stored):
@@ -96,8 +92,9 @@ def test_posts_wait_while_up_has_closed_their_topic(settings, stored):
 def test_batches_posts_and_dead_letters_fit_the_topics_limit(how, settings, stored, monkeypatch):
     ids = set(map(str, range(100)))
     if how == "kept from us":
-        monkeypatch.setattr(outbox_module, "batch_limit", lambda *topics: 60_000)
-        monkeypatch.setattr(outbox_module, "is_turned_away", lambda *failure: False)
+        settings = as_users_own(settings)
+        monkeypatch.setattr(batch_limits, "batch_limit", lambda *topics: 60_000)
+        monkeypatch.setattr(batch_limits, "topic_configs", lambda _, names: {names[0]: {}})
     if how != "lowered later":
         limit_topics(settings, 20_000)
 
@@ -105,7 +102,7 @@ def test_batches_posts_and_dead_letters_fit_the_topics_limit(how, settings, stor
         outbox.put({"id": "first", "text": "hello"})
         await outbox.delivered()
         limit_topics(settings, 20_000)
-        while outbox_module.batch_limit(settings, ("posts", "dead")) > 60_000:
+        while batch_limits.batch_limit(settings, ("posts", "dead")) > 60_000:
             await asyncio.sleep(0.05)
         outbox.put({"id": "large", "text": "x" * 50_000})
         for post_id in ids:
