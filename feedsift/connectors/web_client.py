@@ -8,13 +8,16 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-HEARTBEAT_S = 30  # a ping after this much silence finds a connection that died unannounced
+from feedsift.connectors.tls import client_context
+
+HEARTBEAT_S = 30  # a ping after this much silence detects a dead connection
 MAX_EVENT_BYTES = 16 * 1024 * 1024
 Socket = aiohttp.ClientWebSocketResponse[bool]
 
 
 def web_session(timeout_s: float = 30) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(ssl=client_context()),
         headers={"User-Agent": f"feedsift/{version('feedsift')}"},
         timeout=aiohttp.ClientTimeout(total=timeout_s),
         cookie_jar=aiohttp.DummyCookieJar(),

@@ -21,6 +21,7 @@ from feedsift.connectors.smpp.pdus import (
     read_part,
 )
 from feedsift.connectors.state import flush, open_state
+from feedsift.connectors.tls import client_context
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.settings import Settings
 from feedsift.settings.connectors import Smpp
@@ -33,12 +34,11 @@ REDELIVERY_S = 60  # after a bind, the SMSC gets this long to bring parts that a
 
 async def run(settings: Settings, options: Smpp, outbox: Outbox, health: Health) -> None:
     where = f"{options.host}:{options.port}"
+    tls = client_context() if options.tls else None
 
     async def connect() -> None:
         async with asyncio.timeout(ANSWER_S):
-            streams = await asyncio.open_connection(
-                options.host, options.port, ssl=options.tls or None
-            )
+            streams = await asyncio.open_connection(options.host, options.port, ssl=tls)
         await _Session(streams, options, state, outbox).serve(where, health)
 
     with open_state(settings, SOURCE, SCHEMA) as state:
