@@ -18,8 +18,9 @@ from feedsift.connectors.files.names import NoColumn, plain
 from feedsift.connectors.files.paths import finder, is_path
 from feedsift.connectors.files.rows import Record, Rows
 from feedsift.connectors.mastodon import statuses
+from feedsift.schema import MAX_ID_LENGTH
 
-_KINDS = 256  # of objects in a file, by their keys, whose reading is remembered
+_CACHED_KEY_SETS = 256  # the way to read an object is chosen once for each set of keys
 
 
 def _jetstream_event(record: Record) -> Change:
@@ -27,7 +28,7 @@ def _jetstream_event(record: Record) -> Change:
 
 
 def _mastodon_event(record: Record) -> Change:
-    if isinstance(payload := record.get("payload"), dict):  # some clients save it unpacked
+    if isinstance(payload := record.get("payload"), dict):  # some clients save it as an object
         record = record | {"payload": msgspec.json.encode(payload).decode()}
     return statuses.change_of(msgspec.convert(record, statuses.Event))
 
@@ -65,7 +66,7 @@ class Objects:
         self._wrapper = Wrapper()
         self._exports: dict[tuple[str, ...], Export | None] = {}  # by an object's keys
         self._any_exported = False
-        self._reading_of = lru_cache(maxsize=_KINDS)(self._choose_reading)
+        self._reading_of = lru_cache(maxsize=_CACHED_KEY_SETS)(self._choose_reading)
         self._first: Record | None = {}  # the first objects' fields, until they have been checked
 
     def fill(
@@ -123,18 +124,21 @@ class Objects:
         return reading.post(record)
 
     def _export_of(self, keys: tuple[str, ...], record: Record) -> Export | None:
-        if len(self._exports) == _KINDS:
+        if len(self._exports) == _CACHED_KEY_SETS:
             self._exports.clear()
         item = self._with_wrapper(record)
-        export = self._exports[keys] = next((e for e in EXPORTS.values() if e.fits(item)), None)
+        export = next((each for each in EXPORTS.values() if each.fits(item)), None)
         self._any_exported |= export is not None
+        # A miss may be one odd item, so it is cached only once the file is known to be no export.
+        if export or (self._first is None and not self._any_exported):
+            self._exports[keys] = export
         return export
 
     def _with_wrapper(self, record: Record) -> Record:
         return {"within": self._wrapper.within, "wrapper": self._wrapper.fields} | record
 
     def _reshaped(self, record: Record, export: Export | None) -> Record:
-        """What the user's paths find is added under their names."""
+        """An export's item becomes columns, and each of the user's paths adds a column."""
         item = self._with_wrapper(record) if self._wrapper.within else record
         if export:
             own = {key: record[key] for key in self._wanted if key in record}
@@ -146,7 +150,7 @@ class Objects:
         self._threads.follow(change)
         if change.post:
             return change.post | _labels(record, self._layout)
-        if change.deleted:
+        if change.deleted and len(change.deleted) <= MAX_ID_LENGTH:
             rows.deleted.append(change.deleted)
         else:
             rows.skipped += 1
@@ -163,6 +167,10 @@ def _lists_in(record: Record, depth: int = 4) -> Iterator[str]:
 
 
 def _labels(record: Record, layout: Layout) -> Any:
-    """Of a feed's many fields, only the labels that someone has added travel on."""
-    named = ("labels", "label", layout.label, layout.detector)
-    return {key: value for key, value in record.items() if key in named or detector_of(key)}
+    """Of a feed's many fields, only the labels that someone has added are kept."""
+    return {key: record[key] for key in _label_keys(tuple(record), layout.label, layout.detector)}
+
+
+@lru_cache(maxsize=_CACHED_KEY_SETS)
+def _label_keys(keys: tuple[str, ...], *named: str | None) -> list[str]:
+    return [key for key in keys if key in ("labels", "label", *named) or detector_of(key)]

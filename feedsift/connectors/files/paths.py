@@ -11,6 +11,7 @@ from typing import Any
 
 import jmespath
 from jmespath.functions import Functions, signature
+from jmespath.visitor import TreeInterpreter
 
 from feedsift.connectors.changes import spell_out
 from feedsift.connectors.files.fields import as_text, texts_in
@@ -32,7 +33,7 @@ def is_path(name: str) -> bool:
 
 
 def finder(path: str) -> Finder:
-    """Keys with dots between them are read as an input's are, whatever else the keys hold."""
+    """A plain dotted path is read as an input's is, so its keys may hold any other character."""
     if _SYNTAX.search(path):
         with suppress(ValueError, RecursionError):  # then it is a name, such as "Body (plain)"
             return expression(path)
@@ -41,11 +42,11 @@ def finder(path: str) -> Finder:
 
 @lru_cache(maxsize=256)
 def expression(path: str) -> Finder:
-    parsed = jmespath.compile(path)
+    tree = jmespath.compile(path).parsed
 
     def find(record: Any) -> Any:
         try:
-            return parsed.search(record, _OPTIONS)
+            return _INTERPRETER.visit(tree, record)
         except (ValueError, TypeError):  # the library's message would quote the post
             raise ValueError("a value on the way to one of its fields has the wrong type") from None
 
@@ -62,7 +63,7 @@ def moment(value: Any) -> str | None:
 
 
 def digest(*parts: Any) -> str:
-    """Names a message that has no lasting id of its own."""
+    """An id for a message that has no stable one of its own."""
     return sha256("\0".join(map(as_text, parts)).encode()).hexdigest()[:24]
 
 
@@ -138,9 +139,10 @@ class _Functions(Functions):
 
     @_takes_two
     def _func_x_text(self, text: Any, pairs: Any) -> str:
-        """With each t.co link's own address. Each is used once, so the text cannot swell."""
+        """Expands each t.co link, and only once, so that the text cannot grow without bound."""
         links = {short: as_text(full) for short, full in pairs or () if full}
         return _SHORT_LINK.sub(lambda link: links.pop(link[0], link[0]), unescaped(as_text(text)))
 
 
-_OPTIONS = jmespath.Options(custom_functions=_Functions())
+# `search` would build an interpreter for each record.
+_INTERPRETER = TreeInterpreter(jmespath.Options(custom_functions=_Functions()))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from feedsift.connectors.files import json_scanner, read_labelled, read_posts, source
 from feedsift.connectors.files.exports import EXPORTS
 from feedsift.errors import FeedsiftError
-from tests.connectors.files.exports import AT, SAMPLES, SENT, TASKS, TELEGRAM, written
+from tests.connectors.files.exports import AT, SAMPLES, SENT, TASKS, TELEGRAM, TWEET, written
 from tests.connectors.files.test_archive import zipped
 from tests.fuzzing import altered, damaged, json_values
 
@@ -122,3 +122,8 @@ def test_wrapper_whose_own_fields_are_too_large_is_refused(read):
 def test_chats_id_may_follow_its_messages(read):
     reordered = json.dumps(dict(reversed(TELEGRAM.items())))
     assert read("a.json", reordered).posts == read("b.json", json.dumps(TELEGRAM)).posts
+
+
+def test_an_odd_first_item_does_not_hide_the_export(read):
+    found = read("a.json", json.dumps([{"tweet": {}}, {"tweet": TWEET}]))
+    assert ([post["id"] for post in found.posts], list(found.problems)) == (["x:11"], [1])

@@ -1,6 +1,7 @@
 """The XML of SMS Backup & Restore, with its SMS and the text of its MMS."""
 
 import re
+import sys
 from collections.abc import Iterator
 from html import unescape
 from xml.parsers import expat
@@ -148,6 +149,7 @@ def _resolved(value: str) -> str:
 
 def _character(reference: re.Match[str]) -> str:
     decimal, hexadecimal = reference.groups()
-    if decimal or hexadecimal:
-        return chr(int(decimal) if decimal else int(hexadecimal, 16))
-    return unescape(reference[0])
+    if not (decimal or hexadecimal):
+        return unescape(reference[0])
+    code = int(decimal) if decimal else int(hexadecimal, 16)
+    return chr(code) if code <= sys.maxunicode else "\ufffd"
