@@ -4,6 +4,7 @@ Fuzzed beside their other tests: each file format and export, zips, encodings, S
 Mastodon's HTML, Bluesky's facets, posts, links, request bodies, sessions and the scoring kernel.
 """
 
+import hmac
 import json
 import time
 from contextlib import suppress
@@ -16,7 +17,7 @@ import numpy as np
 import pytest
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from aiokafka.record.memory_records import MemoryRecords
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 from twilio.request_validator import RequestValidator
@@ -26,7 +27,7 @@ from feedsift.connectors import kannel, twilio
 from feedsift.connectors.bluesky import events
 from feedsift.connectors.files import Layout, read_posts, stream_labelled
 from feedsift.connectors.listener import Forbidden
-from feedsift.connectors.mastodon import statuses
+from feedsift.connectors.mastodon import admin_webhook, statuses
 from feedsift.connectors.smpp.alphabets import alphabet_of, decode_text
 from feedsift.errors import FeedsiftError
 from feedsift.models.bundle import MANIFEST, Bundle, load_bundle
@@ -82,6 +83,7 @@ FILES = {
     "jsonl": b'{"text": "a", "spam": 1}\n{"text": "b", "spam": 0}\n',
     "sse": b':)\n\nevent: update\ndata: {"id": "1", "content": "a"}\n\nevent: delete\ndata: 1\n',
     "xml": b'<?xml version="1.0"?><smses><sms body="&#55357;&#x41;" date="1"/></smses>',
+    "mms": b'<smses><mms sub="&#1114111;&#9999999;"><part ct="image/png"/></mms></smses>',
     "whatsapp": b"24/3/26, 9:05 pm - Zoe: hi\nthere\n24/3/26, 9:06 pm - Al left\n",
     "fasttext": b'"__label__spam a, ""b""\nc __comment__d"\n__label__ham __label__irony e\n',
     "utf-16": "text,id\nhé,1\n".encode("utf-16"),
@@ -133,6 +135,36 @@ def test_events_of_live_feeds(event):
         with suppress(ValueError):
             post = feed.change_of(feed.read_event(given_raw)).post
         assert post is None or json.loads(msgspec.json.encode(post))["id"].startswith(feed.SOURCE)
+
+
+@given(
+    altered({"event": "status.updated", "object": STATUS | {"visibility": "public"}})
+    | altered({"event": "report.created", "object": {"statuses": [STATUS]}})
+)
+@example({"event": "status.updated", "object": STATUS | {"edited_at": "0001-01-01T00:00:00"}})
+@example({"event": "status.updated", "object": STATUS | {"edited_at": "1960-01-01T00:00:00Z"}})
+def test_signed_mastodon_webhooks(event):
+    body = as_json(event)
+    headers = {"X-Hub-Signature": f"sha256={hmac.digest(b's', body, 'sha256').hex()}"}
+    try:
+        call = admin_webhook._read(b"s", SimpleNamespace(headers=headers), body)
+    except ValueError as error:
+        assert "edited_at" not in str(error)
+        return
+    posts = [msgspec.json.encode(change.post) for change in (call.changes if call else ())]
+    assert decode(posts, str).rejected == []
+
+
+@given(st.integers(1, 3000), st.integers(1, 300_000), st.sampled_from("a\x01😀"))
+@settings(max_examples=20)
+def test_no_padding_of_links_keeps_a_bluesky_post_from_being_scored(count, size, padding):
+    link = f"{LINK}/{padding * (size // count)}"
+    facets = [FACET | {"features": [{"uri": f"{link}{number}"}]} for number in range(count)]
+    card = {"uri": LINK + padding * size, "title": padding * size}
+    record = {"text": "pay the fee", "facets": facets, "embed": {"external": card}}
+    event = events.read_event(as_json(JETSTREAM | {"commit": COMMIT | {"record": record}}))
+    [text] = decode([msgspec.json.encode(events.change_of(event).post)], str).texts
+    assert "the fee" in text and LINK in text
 
 
 @given(damaged("&id=1&from=%2B1&time=1798876800&coding=2&charset=UTF-16BE&text=%00h%D8%3D"))

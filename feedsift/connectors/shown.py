@@ -5,8 +5,10 @@ from typing import Any, cast
 
 from feedsift.schema import PART_MARK, Post
 
-# Authors can make a card as long as they like, and a post over the size limit is not scored.
+# Authors can make cards and links as long as they like, and a post over the size limit would not
+# be scored.
 MOST_CHARACTERS = 20_000  # of a post's parts together
+LONGEST_LINK = 2000
 # The mark also keeps a number or a link at the end of one part from running into the next.
 _BETWEEN = f"\n{PART_MARK} "
 
@@ -31,7 +33,7 @@ class Attached:
         self.media: list[str] = []
 
     def add_card(self, link: object, card: dict[str, Any]) -> None:
-        self.link = link if isinstance(link, str) else ""
+        self.link = link[:LONGEST_LINK] if isinstance(link, str) else ""
         lines = (card.get("title"), card.get("description"))
         if words := [line for line in lines if line and isinstance(line, str)]:
             self.parts.append("\n".join([*words, self.link]))
@@ -41,7 +43,7 @@ class Attached:
         self.parts.append(description)
 
     def add_to(self, post: Post) -> None:
-        """The card's link counts with the post's own words as it does with the card's."""
+        """The card's link is added to the post's own words too, since each part is scored alone."""
         own = post["text"] and self._with_link(post["text"])
         post["text"] = self._with_link(with_parts(own, self.parts))  # a cut part may have lost it
         if self.media:
@@ -54,5 +56,5 @@ class Attached:
 
 
 def objects_in(items: object) -> list[dict[str, Any]]:
-    """Whatever is odd in a list, the rest of it is read."""
+    """The objects in a JSON array. Other items are skipped, and a non-array has none."""
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

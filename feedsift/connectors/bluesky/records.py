@@ -1,7 +1,7 @@
 """What a post's record shows, by the `app.bsky` Lexicons.
 
 Authors write their own records, and the Lexicons allow fields and types that they do not name. So
-each facet and each embed is read apart, and an odd one hides nothing else.
+each facet and each embed is read separately, and a malformed one does not hide the others.
 """
 
 from collections.abc import Iterator
@@ -10,6 +10,9 @@ from typing import Any
 from feedsift.connectors.changes import spell_out
 from feedsift.connectors.shown import Attached, objects_in
 
+# Past this, links are cut, or padding them would take the post over the size limit unscored.
+MOST_LINK_CHARACTERS = 10_000
+CUT_LINK_LENGTH = 200
 _EMBED = "app.bsky.embed."
 _LINK = "app.bsky.richtext.facet#link"
 # A tool that saves events may drop `$type`. Then an embed's kind is told by its main field.
@@ -24,7 +27,7 @@ _KINDS = {
 
 
 def read_embed(embed: object, attached: Attached) -> str | None:
-    """Add what it shows. Gives the URI of the record that it quotes."""
+    """Add the embed's card and media to `attached`. Returns the URI of a quoted record."""
     if not isinstance(embed, dict):
         return None
     kind = _kind(embed)
@@ -37,7 +40,7 @@ def read_embed(embed: object, attached: Attached) -> str | None:
 
 
 def uri_in(holder: object, field: str) -> str | None:
-    """Of the reference to a record that `holder` has in this field."""
+    """`holder[field]["uri"]`, if that is a string."""
     reference = holder.get(field) if isinstance(holder, dict) else None
     uri = reference.get("uri") if isinstance(reference, dict) else None
     return uri if isinstance(uri, str) else None
@@ -60,11 +63,15 @@ def _read_media(kind: str | None, embed: dict[str, Any], attached: Attached) -> 
 
 
 def with_full_links(text: str, facets: object) -> str:
-    """Put a link in place of its own shortened form, and after any other words that carry it."""
+    """Spell out each link facet. One whose byte range is invalid is added at the end."""
+    links = sorted(_links(facets))
+    if sum(len(uri) + 1 for _, _, uri in links) > MOST_LINK_CHARACTERS:
+        starts = dict.fromkeys(uri[:CUT_LINK_LENGTH] for _, _, uri in links)
+        return f"{text} {' '.join(starts)[:MOST_LINK_CHARACTERS]}"
     encoded = text.encode()
     pieces, misplaced = [], []
     done = 0
-    for start, end, uri in sorted(_links(facets)):
+    for start, end, uri in links:
         if not (done <= start < end <= len(encoded) and _between_characters(encoded, start, end)):
             misplaced.append(uri)
             continue

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 from aiohttp import web
 
-from feedsift.connectors.changes import Threads, parse
+from feedsift.connectors.changes import Change, Threads, parse
 from feedsift.connectors.health import Health
 from feedsift.connectors.listener import Caller, Forbidden, listen
 from feedsift.connectors.mastodon.statuses import Status, change_of_status, read_status
@@ -34,8 +34,9 @@ class _Report(msgspec.Struct):
 
 
 class _Call(NamedTuple):
-    statuses: list[Status]
-    is_report: bool
+    changes: list[Change]
+    is_report: bool = False
+    is_public: bool = False
 
 
 _EVENT = msgspec.json.Decoder(_Event)
@@ -47,7 +48,7 @@ async def run(settings: Settings, options: MastodonWebhook, outbox: Outbox, heal
     with ExitStack() as stack:
         calls = _Calls(settings, options, stack, outbox)
         read = partial(_read, options.secret.get_secret_value().encode())
-        # After a 401 Mastodon tries again, so a mended secret loses nothing. After a 403 it won't.
+        # Mastodon retries after a 401 but not a 403, so calls made with a wrong secret come again.
         caller = Caller(read, calls.take, max_bytes=MAX_BODY_BYTES, denial=HTTPStatus.UNAUTHORIZED)
         await listen(options, caller, outbox, health)
 
@@ -60,9 +61,12 @@ def _read(secret: bytes, request: web.Request, body: bytes) -> _Call | None:
     try:
         event = parse(_EVENT, body)
         if event.event in ("status.created", "status.updated"):
-            return _Call([read_status(event.object)], is_report=False)
+            status = read_status(event.object)
+            is_public = (status.reblog or status).visibility in _PUBLIC
+            return _Call([change_of_status(status)], is_public=is_public)
         if event.event == "report.created":
-            return _Call(parse(_REPORT, event.object).statuses, is_report=True)
+            statuses = parse(_REPORT, event.object).statuses
+            return _Call(list(map(change_of_status, statuses)), is_report=True)
     except ValueError as error:
         raise ValueError(f"not a Mastodon event ({error}); use no payload template") from None
     return None
@@ -82,18 +86,15 @@ class _Calls:
 
     async def take(self, call: _Call) -> None:
         if call.is_report:
-            await self._report(call.statuses)
-            return
-        for status in call.statuses:
-            if self._private or (status.reblog or status).visibility in _PUBLIC:
-                change = change_of_status(status)
+            await self._report(call.changes)
+        elif call.is_public or self._private:
+            for change in call.changes:
                 self._threads.follow(change)
                 self._outbox.apply(change)
 
-    async def _report(self, statuses: list[Status]) -> None:
+    async def _report(self, changes: list[Change]) -> None:
         """The pool takes a report as a verdict, so it is scored here, as the HTTP API does."""
-        posts = [post for status in statuses if (post := change_of_status(status).post)]
-        batch = self._outbox.checked(list(map(msgspec.json.encode, posts)))
+        batch = self._outbox.checked([msgspec.json.encode(change.post) for change in changes])
         if len(batch):
             async with self._scoring:
                 self._outbox.report(batch.keys, await asyncio.to_thread(self._score, batch))

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime
 from html import unescape
 from urllib.parse import unquote
 
@@ -11,6 +10,7 @@ import msgspec
 from feedsift.connectors.changes import TURN_LENGTH, Change, parse, spell_out
 from feedsift.connectors.shown import Attached, objects_in
 from feedsift.schema import Post
+from feedsift.times import epoch_ms
 
 SOURCE = "mastodon"
 ADDRESSED = ("mention", "quote")  # the notifications whose status someone wrote to the user
@@ -31,12 +31,12 @@ class Status(msgspec.Struct, gc=False):
     content: str
     account: _Account | None = None
     created_at: str | None = None
-    edited_at: datetime | None = None
+    edited_at: object = None
     in_reply_to_id: str | int | None = None
     spoiler_text: str | None = None
     visibility: object = None
     reblog: "Status | None" = None
-    # Each kind of server has its own idea of these, and an odd one must not hide the rest.
+    # These differ between server implementations, so their types are checked where they are read.
     card: object = None
     media_attachments: object = None
     poll: object = None
@@ -93,7 +93,7 @@ def change_of_notification(notification: Notification) -> Change:
 
 
 def change_of_status(status: Status) -> Change:
-    """A boost stands for the status that it repeats."""
+    """A boost gives the status that was boosted."""
     status = status.reblog or status
     post: Post = {
         "id": _post_id(status.id),
@@ -102,8 +102,8 @@ def change_of_status(status: Status) -> Change:
         "author": status.account.acct if status.account else None,
         "created_at": status.created_at,
     }
-    if status.edited_at:
-        post["revision"] = round(status.edited_at.timestamp() * 1000)
+    if status.edited_at:  # another server may claim any time, and the edit must still be scored
+        post["revision"] = min(max(epoch_ms(status.edited_at) or 1, 1), 2**63 - 1)
     _attached(status).add_to(post)
     if status.quote and (quoted := _quoted_words(status.quote)):
         post["context"] = [quoted]
