@@ -25,8 +25,8 @@ from benchmarks.connectors import stored, wait_until
 from benchmarks.oversized import MIB
 from benchmarks.trials import SERVED, Bench, Limit, Result, Way, watched
 from feedsift.connectors import listener, outbox, web_client
-from feedsift.connectors.files import csv_parser, fields, source, text
-from feedsift.connectors.files.formats import parquet, sms_backup, workbook
+from feedsift.connectors.files import archive, csv_parser, fields, source, text
+from feedsift.connectors.files.formats import parquet, sms_backup
 from feedsift.connectors.smpp import pdus
 from feedsift.console.api import arrays, review
 from feedsift.health.presence import BEAT_S
@@ -70,7 +70,7 @@ def through_the_cli(bench: Bench) -> None:
         "a.json": Limit("JSON item", text.MAX_LINE_BYTES, "4 MiB", wrapped, False),
         "a.xml": Limit("XML tag", sms_backup.MAX_TAG_BYTES - 99, "32 MiB", oversized.mms),
         "a.parquet": Limit("row", parquet.MAX_ROW_BYTES, "64 MiB", oversized.parquet_row, False),
-        "a.xlsx": Limit("part", workbook.SMALL_PART_BYTES, "too much", oversized.padded_workbook),
+        "a.xlsx": Limit("part", archive.SMALL_BYTES, "too much", oversized.padded_workbook),
         "a.parquet.zst": Limit(
             "unpacked", source.MAX_UNPACKED_BYTES, "2 GiB", partial(run, b"PAR1"), False
         ),

@@ -6,8 +6,21 @@ from io import BytesIO
 from typing import Any
 
 from fastavro import parse_schema, schemaless_reader
+from fastavro.read import LOGICAL_READERS
 
 from feedsift.formats.schemas import Read, Schema, Unreadable
+
+MAX_DECIMAL_BYTES = 1024  # converting one takes quadratic time: 5 s for a record's 256 KiB
+_read_decimal = LOGICAL_READERS["bytes-decimal"]
+
+
+def _read_bounded_decimal(data: bytes, *schemas: Any) -> Any:
+    if len(data) > MAX_DECIMAL_BYTES:
+        raise Unreadable(f"the record has a decimal of over {MAX_DECIMAL_BYTES:,} bytes")
+    return _read_decimal(data, *schemas)
+
+
+LOGICAL_READERS["bytes-decimal"] = _read_bounded_decimal
 
 
 def reader(schema: Schema) -> Read:
@@ -18,7 +31,7 @@ def reader(schema: Schema) -> Read:
         try:
             record = schemaless_reader(stream := BytesIO(payload), typed)
         except (ValueError, OverflowError):
-            # Such as the largest long for "never expires". The post matters more than the date.
+            # A date out of range, such as the largest long for "never": keep it as a number.
             record = schemaless_reader(stream := BytesIO(payload), plain)
         if stream.tell() < len(payload):
             raise Unreadable("the record goes on after its Avro schema ends")
@@ -28,8 +41,10 @@ def reader(schema: Schema) -> Read:
 
 
 def _parsed(schema: Schema, adapt: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
-    """As the one field of a record, which is encoded the same. fastavro finds the named types
-    of references only from a record, and a topic's schema may be a union."""
+    """Wraps the schema as the only field of a record, which has the same encoding.
+
+    fastavro resolves references only inside a record, and a topic's schema may be a union.
+    """
     named: dict[str, Any] = {}
     for _, text in schema.parts():
         field = {"name": "value", "type": json.loads(text, object_hook=adapt)}

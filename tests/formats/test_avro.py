@@ -1,10 +1,15 @@
 import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from types import SimpleNamespace
 from uuid import UUID
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from feedsift.formats.schemas import Schema
+from feedsift.formats.unpacking import _Unpacker
 from tests.formats.producers import AD, avro_writer
 
 
@@ -69,3 +74,32 @@ def test_a_record_nested_without_end_is_refused(registry, unpacking):
     registry.register("chain", {"schema": json.dumps(record_of(next=["null", "Some"]))})
     [fault] = unpacking("avro")(b"\0\0\0\0\1" + b"\2" * 200_000 + b"\0")
     assert "RecursionError" in fault
+
+
+DECIMAL = logical("bytes", "decimal", precision=9, scale=2)
+
+
+def test_a_decimal_that_would_take_seconds_to_convert_is_refused(registry, unpacking):
+    frame = avro_writer(registry.client, record_of(field=DECIMAL))({"field": Decimal(1)})[:5]
+    long = avro_writer(registry.client, record_of(field="bytes"), "other")({"field": b"a" * 1025})
+    assert "a decimal of over 1,024 bytes" in unpacking("avro")(frame + long[5:])[0]
+
+
+@given(
+    st.sampled_from(
+        [
+            DECIMAL,
+            logical("long", "timestamp-micros"),
+            logical("int", "time-millis"),
+            logical("string", "uuid"),
+            ["null", "string", {"type": "enum", "name": "State", "symbols": ["LIVE"]}],
+            {"type": "map", "values": {"type": "array", "items": "double"}},
+        ]
+    ).map(json.dumps),
+    st.binary(max_size=12),
+)
+def test_any_bytes_give_a_value_that_json_can_hold_or_a_fault(kind, payload):
+    source = SimpleNamespace(schema=lambda number, name: Schema("AVRO", kind, {}))
+    [value], faults = _Unpacker(source, "avro").unpack([b"\0\0\0\0\1" + payload])
+    assert (value is None) == bool(faults)
+    json.loads(value or "null")

@@ -27,7 +27,7 @@ _OF_EXPORTS = re.compile(
 )
 _SUFFIXES = {"", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xml", ".xlsx", ".parquet"}
 _SUFFIXES |= {".train", ".valid", ".test"}  # as fastText's files are named
-_NO_DATA = re.compile(r"(?i)(?:^|/)(?:__MACOSX/|\.[^./]|readme|licen[cs]e)")
+_NO_DATA = re.compile(r"(?i)(?:^|/)(?:__MACOSX/|\.[^./]|(?:readme|licen[cs]es?)(?![a-z]))")
 
 
 def is_archive(source: Source, layout: Layout) -> bool:

@@ -149,9 +149,13 @@ def entries(
             if not (entry and continues(entry, line)):
                 if entry and size <= MAX_LINE_BYTES:
                     done.append((first, "\n".join(entry)))
-                entry, first, size = [line], number, len(raw)
-            elif size <= MAX_LINE_BYTES:
-                entry.append(line if number == last + 1 else f"\n{line}")
+                entry, first, size = [], number, 0
+            elif number > last + 1:
+                line = f"\n{line}"
+            if size > MAX_LINE_BYTES:
+                entry[1:] = [line]  # it is rejected already, but `continues` needs its last line
+            else:
+                entry.append(line)
                 size += len(raw) + 1
                 if size > MAX_LINE_BYTES:
                     rows.reject(first, LINE_TOO_LONG)

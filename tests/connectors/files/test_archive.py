@@ -79,3 +79,8 @@ def test_damaged_zip_gives_its_own_posts_or_an_error(read, content):
     with suppress(FeedsiftError):
         found = read("a.zip", content)
         assert set(found.texts) <= {"one", "two"} or not content.startswith(b"PK\3\4")
+
+
+def test_a_name_that_only_begins_like_a_licence_is_read(read):
+    files = {"licensed_ads.txt": "one", "LICENSE.txt": "MIT", "README_2.txt": "Notes"}
+    assert read("a.zip", zipped(files)).texts == ["one"]

@@ -61,3 +61,8 @@ def test_group_mms_has_one_sender_and_its_subject_is_read(read):
     first, second = read("a.xml", f'<smses>{mms}<sms body="a" subject="null"/></smses>').posts
     assert (first["text"], first["author"], first["conversation"]) == ("Pay", "2", "1~2")
     assert second["text"] == "a"
+
+
+def test_reference_past_the_end_of_unicode_is_replaced(read):
+    content = '<smses><mms sub="a&#9999999;"/><sms body="b&#xFFFFFF;"/></smses>'
+    assert read("a.xml", content).texts == ["a\ufffd", "b\ufffd"]

@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from feedsift.connectors.files.text import MAX_LINE_BYTES
 from tests.connectors.files.test_archive import zipped
 
 CHAT = """\
@@ -64,3 +67,19 @@ def test_message_that_is_too_long_costs_only_itself(read):
 def test_title_above_a_chat_is_a_bad_row(read):
     found = read("a.txt", f"Evidence\n{CHAT}")
     assert (found.texts, list(found.problems)) == ([FIRST, "ok", "ok"], [1])
+
+
+def test_a_first_line_that_is_just_too_long_is_reported(read):
+    found = read("a.txt", f"{CHAT}24/03/2026, 21:07 - Zoë: {'a' * MAX_LINE_BYTES}\n{CHAT}")
+    assert (len(found.texts), found.problems) == (6, {8: "longer than 4 MiB"})
+
+
+lines = st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=1).filter(str.strip)
+
+
+@given(st.lists(st.lists(lines, min_size=1, max_size=3).map("\n".join), min_size=1, max_size=4))
+def test_any_messages_come_back_with_distinct_ids(read, texts):
+    for start in ("24/03/2026, 21:05 - ", "[24.03.26, 21:05:00] "):
+        found = read("a.txt", "".join(f"{start}Zoë: {text}\n" for text in texts))
+        assert found.texts == texts
+        assert len({post["id"] for post in found.posts}) == len(texts)

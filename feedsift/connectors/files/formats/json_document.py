@@ -18,7 +18,7 @@ _DOCUMENT = re.compile(
       | (?! .* \n \{ )                                  # (unless JSON Lines follow)
         \[ \s* " (?:[^"\\]|\\.)*+ " \s* (?:,|\]\s*$)    # of texts,
       | \[ \s* \] \s* $                                 # or of nothing;
-      | \{ \s* \n \s* "                                 # or an object on several lines
+      | \{ [^\S\n]* \n \s* "                            # or an object on several lines
     """,
     re.VERBOSE,
 )
