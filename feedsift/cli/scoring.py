@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from feedsift.cli.outputs import Output
 from feedsift.connectors.files import Rows
+from feedsift.pipeline.conversations import Conversations
 from feedsift.pipeline.decode import Batch
 from feedsift.pipeline.step import Pipeline
 
@@ -23,10 +24,12 @@ def score_in_order(pipeline: Pipeline, batches: Iterable[Rows], output: Output) 
         output.write(rows, verdicts)
         sys.stdout.flush()
 
+    conversations = Conversations()
     running: deque[Future[None]] = deque()
     with ThreadPoolExecutor(1 if pipeline.bundle.deep else SCORERS) as scorers:
         for rows in batches:
             if batch := rows.decode(rows.place):
+                conversations.follow(batch)
                 running.append(scorers.submit(serve, rows, batch, running[-1] if running else None))
             while running and (len(running) > SCORERS or running[0].done()):
                 running.popleft().result()
