@@ -4,6 +4,10 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+MINUTE_MS = 60_000
+HOUR_MS = 60 * MINUTE_MS
+DAY_MS = 24 * HOUR_MS
+
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
