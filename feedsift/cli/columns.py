@@ -26,7 +26,7 @@ _POST_OPTIONS = {
     "created_at": ("COLUMN", "The column of the posts' times."),
     "posts": ("KEYS", "Where a JSON document has its list of posts, as in result.ads."),
     "input_format": ("NAME", f"One of {', '.join(FORMATS)}."),
-    "encoding": ("NAME", "The text's encoding, if it is told wrongly."),
+    "encoding": ("NAME", "The text's encoding, if it is detected wrongly."),
     "separator": ("CHARACTER", "Between the cells of a CSV."),
     "sheet": ("NAME", "Read only this sheet of a workbook."),
 }

@@ -54,7 +54,7 @@ class Reading:
         self.say(str(problem))
 
     def batches(self) -> Iterator[tuple[Path | str, Rows]]:
-        """Rows that are added to a batch's problems are reported with the reader's own.
+        """Problems that the caller adds to a batch are reported along with the reader's.
 
         A file that cannot be read to its end is reported too, and the next one is served.
         """

@@ -18,11 +18,11 @@ class Change(msgspec.Struct, gc=False):
     post: Post | None = None
     deleted: str | None = None
     parent: str | None = None  # the id of the post that `post` answers
-    quoted: str | None = None  # of one that it quotes, where the event lacks that one's text
+    quoted: str | None = None  # the id of a quoted post whose text the event does not include
 
 
 def parse(decoder: msgspec.json.Decoder[_Parsed], raw: bytes | str | msgspec.Raw) -> _Parsed:
-    """Decode, with ValueError for whatever is wrong with `raw`."""
+    """Decode `raw`. Any fault in it raises ValueError."""
     try:
         return decoder.decode(raw)
     except RecursionError:
@@ -30,7 +30,7 @@ def parse(decoder: msgspec.json.Decoder[_Parsed], raw: bytes | str | msgspec.Raw
 
 
 def spell_out(shown: str, link: str) -> str:
-    """The link in place of its own shortened form, or after any other words that carry it."""
+    """The full link if `shown` is its shortened form; otherwise `shown` and then the link."""
     start = shown.strip().rstrip(".…")
     address = link.partition("://")[2]
     if "." in start and (link.startswith(start) or address.startswith((start, f"www.{start}"))):
@@ -39,20 +39,20 @@ def spell_out(shown: str, link: str) -> str:
 
 
 class Recent:
-    """Knows at least the latest `size` things that it was given."""
+    """A bounded set that remembers at least the last `size` items."""
 
     def __init__(self, size: int = 20_000) -> None:
         self._size = size
         self._newer: set[Hashable] = set()
         self._older: set[Hashable] = set()
 
-    def add(self, thing: Hashable) -> bool:
+    def add(self, item: Hashable) -> bool:
         """Whether it is new."""
-        if thing in self._newer or thing in self._older:
+        if item in self._newer or item in self._older:
             return False
         if len(self._newer) >= self._size:
             self._newer, self._older = set(), self._newer
-        self._newer.add(thing)
+        self._newer.add(item)
         return True
 
 

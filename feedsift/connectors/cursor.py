@@ -1,4 +1,4 @@
-"""Where a feed goes on after a restart."""
+"""The position from which a feed resumes after a restart."""
 
 import asyncio
 import sqlite3
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from feedsift.connectors.health import Health
-from feedsift.connectors.outbox import FAREWELL_S, Outbox
+from feedsift.connectors.outbox import SHUTDOWN_S, Outbox
 from feedsift.connectors.retrying import keep_connected, until_one_ends
 from feedsift.connectors.state import flush, open_state
 from feedsift.settings import Settings
@@ -59,7 +59,7 @@ async def follow(
     try:
         await until_one_ends(keep_connected(where, health, connection), *saving)
     finally:
-        if await outbox.delivered_within(FAREWELL_S):
+        if await outbox.delivered_within(SHUTDOWN_S):
             for cursor in cursors:
                 cursor.save(cursor.position)
 

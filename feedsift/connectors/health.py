@@ -31,7 +31,7 @@ class Health:
         self._show()
 
     def fault(self, kind: str, why: str | None) -> None:
-        """A connection that brings no posts to Kafka counts as none. None ends the fault."""
+        """While any fault is set, the connector shows as cut off. None clears this kind."""
         if why:
             self._faults[kind] = why
             self._show()
@@ -43,7 +43,7 @@ class Health:
         details[what] = details.get(what, 0) + number
 
     def warn(self, kind: str, message: str) -> None:
-        """Logs each kind only now and then, since a stranger can cause some at any rate."""
+        """Each kind is logged at most every `REPEAT_S`, since any caller can trigger some."""
         self._presence.details["last_warning"] = message
         now = time.monotonic()
         if now >= self._warned_at.get(kind, -REPEAT_S) + REPEAT_S:

@@ -12,7 +12,7 @@ from aiohttp import web
 from aiohttp.http_exceptions import LineTooLong
 
 from feedsift.connectors.health import Health
-from feedsift.connectors.outbox import FAREWELL_S, Outbox
+from feedsift.connectors.outbox import SHUTDOWN_S, Outbox
 from feedsift.errors import FeedsiftError
 from feedsift.settings.connectors import Listener
 
@@ -72,7 +72,7 @@ class _Endpoint(Generic[_Message]):
         return web.Response(body=reply, content_type=content_type)
 
     async def _deliver(self, message: _Message) -> str | None:
-        """Gives the cause of a failure."""
+        """Returns the cause of a failure, or None once Kafka has the message."""
         if not self._outbox.full:
             try:
                 if taking := self._caller.take(message):
@@ -99,10 +99,10 @@ async def listen(options: Listener, caller: Caller[Any], outbox: Outbox, health:
     runner = web.AppRunner(
         app,
         access_log=None,
-        logger=_discreet_log(health),
+        logger=_redacting_log(health),
         auto_decompress=False,
         max_line_size=MAX_REQUEST_BYTES,
-        shutdown_timeout=FAREWELL_S,
+        shutdown_timeout=SHUTDOWN_S,
     )
     await runner.setup()
     try:
@@ -119,7 +119,7 @@ async def listen(options: Listener, caller: Caller[Any], outbox: Outbox, health:
         await runner.cleanup()
 
 
-def _discreet_log(health: Health) -> logging.Logger:
+def _redacting_log(health: Health) -> logging.Logger:
     """aiohttp's errors quote the request, secret and text included; keep only their kind."""
 
     def summarise(record: logging.LogRecord) -> bool:

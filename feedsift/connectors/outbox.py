@@ -1,4 +1,4 @@
-"""What a connector has for Kafka. All that gathers during one write goes out in the next."""
+"""A connector's write buffer. Whatever is added during one write to Kafka goes out in the next."""
 
 import asyncio
 from collections.abc import Callable
@@ -23,15 +23,15 @@ from feedsift.transport.disk_space import explained, is_too_large
 from feedsift.transport.publisher import Column, Publisher
 from feedsift.transport.topics import KEY_ROOM
 
-MAX_BYTES = 4 * 1024 * 1024  # waiting, beside as much again on its way
+MAX_BYTES = 4 * 1024 * 1024  # pending; as much again may be in flight
 RECORD_OVERHEAD = 64
-FAREWELL_S = 3
+SHUTDOWN_S = 3
 LONGEST_PAUSE_S = 5
 _ROLES: tuple[TopicRole, ...] = ("posts", "review", "dead")
 
 
 @dataclass
-class _Load:
+class _Buffer:
     posts: list[bytes] = field(default_factory=list)
     reports: dict[bytes, bytes] = field(default_factory=dict)
     deleted: list[bytes] = field(default_factory=list)
@@ -50,8 +50,8 @@ class Outbox:
         self._settings = settings
         self._health = health
         self._encode = msgspec.json.Encoder().encode
-        self._gathering = _Load()
-        self._sending = _Load()
+        self._pending = _Buffer()
+        self._sending = _Buffer()
         self._sending.delivered.set()
         self._has_work = asyncio.Event()
         self._clients = AsyncExitStack()
@@ -63,7 +63,7 @@ class Outbox:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        await self.delivered_within(FAREWELL_S)
+        await self.delivered_within(SHUTDOWN_S)
         self.sender.cancel()
         try:
             with suppress(asyncio.CancelledError):
@@ -73,42 +73,41 @@ class Outbox:
 
     @property
     def full(self) -> bool:
-        return self._gathering.size >= MAX_BYTES
+        return self._pending.size >= MAX_BYTES
 
     def put(self, post: Post) -> None:
-        self._add(self._gathering.posts, self._encode(post))
+        self._add(self._pending.posts, self._encode(post))
 
     def apply(self, change: Change) -> None:
         if change.post is not None:
             self.put(change.post)
         elif change.deleted and len(change.deleted) <= MAX_ID_LENGTH:
-            self._add(self._gathering.deleted, change.deleted.encode())
+            self._add(self._pending.deleted, change.deleted.encode())
 
     def checked(self, posts: list[bytes]) -> Batch:
-        """Those that a worker would serve. The others go to `dead`."""
-        return self._checked(posts, self.bury)
+        """The valid posts. The others go to `dead`."""
+        return self._checked(posts, self.put_dead)
 
     def report(self, keys: list[bytes], verdicts: list[bytes]) -> None:
-        """Send verdicts that hold reported posts to the pool."""
-        self._gathering.reports.update(zip(keys, verdicts, strict=True))
+        """Send the verdicts of reported posts to `review`."""
+        self._pending.reports.update(zip(keys, verdicts, strict=True))
         self._grow(sum(map(len, verdicts)))
 
-    def bury(self, letter: bytes) -> None:
-        """Send a dead letter."""
-        self._add(self._gathering.dead, letter)
+    def put_dead(self, letter: bytes) -> None:
+        self._add(self._pending.dead, letter)
 
     def refuse(self, raw: bytes, reason: str) -> None:
-        """Send something from the source that is no post to `dead`."""
-        self.bury(self._letter(raw, reason))
+        """Send something from the source that is not a post to `dead`."""
+        self.put_dead(self._letter(raw, reason))
 
     async def wait_for_space(self) -> None:
         while self.full:
             await self._sending.delivered.wait()
-            await asyncio.sleep(0)  # lets the sender take the next load
+            await asyncio.sleep(0)  # lets the sender take the next buffer
 
     async def delivered(self) -> None:
         """Return once Kafka has everything that was given before this call."""
-        await (self._gathering if self._gathering.size else self._sending).delivered.wait()
+        await (self._pending if self._pending.size else self._sending).delivered.wait()
 
     async def delivered_within(self, seconds: float) -> bool:
         with suppress(TimeoutError):
@@ -122,13 +121,13 @@ class Outbox:
         self._grow(len(record))
 
     def _grow(self, size: int) -> None:
-        self._gathering.size += size + RECORD_OVERHEAD
+        self._pending.size += size + RECORD_OVERHEAD
         self._has_work.set()
 
-    def _checked(self, posts: list[bytes], bury: Callable[[bytes], None]) -> Batch:
+    def _checked(self, posts: list[bytes], put_dead: Callable[[bytes], None]) -> Batch:
         batch = decode(posts, str)
         for at, reason in batch.rejected:
-            bury(self._letter(posts[at], reason))
+            put_dead(self._letter(posts[at], reason))
         return batch
 
     def _letter(self, raw: bytes, reason: str) -> bytes:
@@ -139,16 +138,18 @@ class Outbox:
         while True:
             await self._has_work.wait()
             self._has_work.clear()
-            self._sending, self._gathering = self._gathering, _Load()
+            self._sending, self._pending = self._pending, _Buffer()
             await self._send(self._sending)
             self._sending.delivered.set()
 
-    async def _send(self, load: _Load) -> None:
-        batch = self._checked(load.posts, load.dead.append)
+    async def _send(self, buffer: _Buffer) -> None:
+        batch = self._checked(buffer.posts, buffer.dead.append)
         await self._publish("posts", "posts", batch.keys, batch.records)
-        await self._publish("review", "reports", list(load.reports), list(load.reports.values()))
-        await self._publish("review", "deleted", load.deleted, [None] * len(load.deleted))
-        await self._publish("dead", "dead", [None] * len(load.dead), load.dead)
+        await self._publish(
+            "review", "reports", list(buffer.reports), list(buffer.reports.values())
+        )
+        await self._publish("review", "deleted", buffer.deleted, [None] * len(buffer.deleted))
+        await self._publish("dead", "dead", [None] * len(buffer.dead), buffer.dead)
 
     async def _publish(self, role: TopicRole, what: str, keys: Column, values: Column) -> None:
         backoff, was_too_large = Backoff(LONGEST_PAUSE_S), False

@@ -1,4 +1,4 @@
-"""Trying again, with pauses that grow."""
+"""Retries with exponential backoff."""
 
 import asyncio
 import random
@@ -31,7 +31,7 @@ class Backoff:
 async def keep_connected(
     where: str, health: Health, connection: Callable[[], Awaitable[None]]
 ) -> NoReturn:
-    """Run `connection` again whenever it ends, unless by an error that waiting cannot cure."""
+    """Run `connection` again whenever it ends, unless by an error that is not transient."""
     backoff = Backoff()
     while True:
         started_at = time.monotonic()

@@ -47,7 +47,7 @@ async def _run(settings: Settings, name: str, options: Connector, presence: Pres
         work = asyncio.create_task(connector.run(settings, options, outbox, health))
         outbox.sender.add_done_callback(lambda _: work.cancel())
         for number in (signal.SIGINT, signal.SIGTERM):
-            # A repeated signal must not cut the tidying short; each of its steps has a time limit.
+            # A repeated signal must not interrupt the shutdown; each of its steps has a time limit.
             asyncio.get_running_loop().add_signal_handler(
                 number, lambda: work.cancelling() or work.cancel()
             )

@@ -11,7 +11,7 @@ from feedsift.errors import Unavailable
 
 
 class Silence:
-    """It outlasts a connection, since a new one proves nothing until it brings something."""
+    """Lives across reconnects: the fault is cleared by a new event, not by a new connection."""
 
     def __init__(self, limit_s: float, outbox: Outbox, health: Health) -> None:
         self._limit_s = limit_s
@@ -35,7 +35,7 @@ class Silence:
             await asyncio.sleep(since + self._limit_s - time.monotonic())
             if self._since != since:
                 continue
-            if self._outbox.full:  # it is we who have stopped reading
+            if self._outbox.full:  # backpressure: we stopped reading
                 self._since = time.monotonic()
             elif has_no_news and await has_no_news():
                 self.end()

@@ -8,7 +8,7 @@ from feedsift.errors import FeedsiftError
 from feedsift.settings import Settings
 
 FORMAT = 1
-PATIENCE_S = 2  # for a predecessor that is just leaving
+LOCK_WAIT_S = 2  # for an earlier process that is still exiting
 _PRAGMAS = (
     "locking_mode = EXCLUSIVE",  # two processes on one cursor would send every post twice
     "journal_mode = WAL",
@@ -21,7 +21,7 @@ _PRAGMAS = (
 def open_state(settings: Settings, name: str, schema: str) -> Iterator[sqlite3.Connection]:
     path = settings.folder("connectors") / f"{settings.prefix}.{name}.sqlite"
     try:
-        with closing(sqlite3.connect(path, timeout=PATIENCE_S)) as state:
+        with closing(sqlite3.connect(path, timeout=LOCK_WAIT_S)) as state:
             for pragma in _PRAGMAS:
                 state.execute(f"PRAGMA {pragma}")
             (found,) = state.execute("PRAGMA user_version").fetchone()

@@ -71,12 +71,12 @@ class SchemaRegistry:
         self._decode(*self._get("/subjects"), list)
 
     def schema(self, number: int, kind: str) -> Schema:
-        """With all that it refers to. `kind` is the one expected."""
-        # Given the choice, Protobuf comes compiled.
+        """The schema with this id, and its references. `kind` is the type that is expected."""
+        # Ask for compiled Protobuf, which spares a run of protoc.
         query = "format=serialized" if kind == "PROTOBUF" else ""
         fetched: dict[tuple[str, int], Schema | None] = {}
 
-        def whole(stored: _Stored) -> Schema:
+        def with_references(stored: _Stored) -> Schema:
             references = {each.name: referred(each) for each in stored.references or ()}
             return Schema(stored.schema_type or _guess(stored.schema), stored.schema, references)
 
@@ -86,12 +86,12 @@ class SchemaRegistry:
                 fetched[key] = None
                 path = f"/subjects/{quote(subject, safe='')}/versions/{version}"
                 name = f"version {version} of {subject}, which schema {number} refers to"
-                fetched[key] = whole(self._stored(f"{path}?deleted=true&{query}", name))
+                fetched[key] = with_references(self._stored(f"{path}?deleted=true&{query}", name))
             if (schema := fetched[key]) is None:
                 raise Unreadable(f"the references of schema {number} go round in a circle")
             return schema
 
-        return whole(self._stored(f"/schemas/ids/{number}?{query}", f"schema {number}"))
+        return with_references(self._stored(f"/schemas/ids/{number}?{query}", f"schema {number}"))
 
     def _stored(self, path: str, name: str) -> _Stored:
         status, body = self._get(path.rstrip("?&"))

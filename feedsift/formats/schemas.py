@@ -1,4 +1,4 @@
-"""A schema as a registry keeps it, and what each format makes of one."""
+"""A schema as a registry stores it, and the types that the formats share."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ class Schema(NamedTuple):
     references: dict[str, "Schema"]  # by the name that `text` knows each by
 
     def parts(self, name: str = "", seen: set[str] | None = None) -> Iterator[tuple[str, str]]:
-        """The name and text of this schema and all that it refers to, each before its users."""
+        """The name and text of this schema and all that it refers to, dependencies first."""
         seen = set() if seen is None else seen
         for inner, schema in self.references.items():
             if inner not in seen:

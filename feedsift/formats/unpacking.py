@@ -1,4 +1,4 @@
-"""Takes a record's frame off, and reads the rest with the schema that the frame names."""
+"""Strips a record's Confluent header (its frame), and decodes the rest with the named schema."""
 
 import time
 from collections.abc import Sequence
@@ -18,14 +18,14 @@ from feedsift.settings.stream import Input
 
 FRAME_BYTES = 5  # a zero, and the schema's id
 KEPT_SCHEMAS = 1000
-FAULT_S = 10  # how long a missing schema is not asked for again
+FAULT_S = 10  # how long a failed schema look-up is cached
 _NAMES = {"AVRO": "Avro", "PROTOBUF": "Protobuf", "JSON": "JSON Schema"}
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 def unpacker(settings: Settings, entry: Input) -> Unpack | None:
-    """None for plain JSON. The function raises `Unavailable` while it lacks a schema that the
-    registry does not give; any thread may call it."""
+    """None for plain JSON. The function is thread-safe, and raises `Unavailable` if it needs a
+    schema while the registry is down."""
     if entry.format is None:
         return None
     if entry.format == "json":
@@ -46,7 +46,7 @@ class _Unpacker:
     def __init__(self, registry: SchemaRegistry, name: str) -> None:
         self._registry, self._kind = registry, name.upper()
         self._format = import_module(f"feedsift.formats.{name}")
-        # By frame. What raises is not kept in the first, so garbage never pushes a schema out.
+        # Keyed by frame. Only the second caches failures, so garbage cannot evict a schema.
         self._built = lru_cache(KEPT_SCHEMAS)(self._build)
         self._recent = lru_cache(KEPT_SCHEMAS)(self._reader)
 
@@ -71,7 +71,7 @@ class _Unpacker:
         return unpacked, faults
 
     def _reader(self, frame: bytes, period: float) -> Read:
-        """`period` is there for the cache: with the next one, a fault is looked into again."""
+        """`period` is only part of the cache key, so that a cached failure expires."""
         try:
             return self._built(frame)
         except Unreadable as fault:
@@ -93,7 +93,7 @@ class _Unpacker:
             raise Unreadable(f"schema {number} is {found}, and the input's format is {wanted}")
         try:
             read: Read = self._format.reader(schema)
-        except OSError as error:  # a fault of this machine's
+        except OSError as error:  # this machine's fault, not the record's
             raise Unavailable(f"cannot compile schema {number}: {error}") from error
         except Exception as error:
             cause = str(error)[:200] or type(error).__name__

@@ -1,4 +1,4 @@
-"""The compacted `control` topic: the lasting record of models, the policy and erasures."""
+"""The compacted `control` topic: the durable record of models, the policy and erasures."""
 
 import threading
 from collections.abc import Mapping
@@ -24,7 +24,7 @@ class Control:
 
     def __init__(self, source: Settings | Broker) -> None:
         self._broker = source if isinstance(source, Broker) else Broker(source)
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._position = 0
         self._records: dict[str, Record] = {}
 
@@ -38,12 +38,12 @@ class Control:
         self._broker.close()
 
     def read(self, prefix: str = "") -> dict[str, Record]:
-        """The keys that start with `prefix`, as of all that Kafka had when this was called."""
-        with self._turn:
+        """The keys that start with `prefix`, after reading the topic up to its current end."""
+        with self._lock:
             try:
                 self._catch_up()
             except FeedsiftError:
-                self._position, self._records = 0, {}  # Kafka may come back with another topic
+                self._position, self._records = 0, {}  # the topic may be recreated meanwhile
                 raise
             return {key: one for key, one in self._records.items() if key.startswith(prefix)}
 

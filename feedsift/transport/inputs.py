@@ -1,4 +1,4 @@
-"""How each input's records are read, also when they are read again from Kafka."""
+"""How each input topic's records are decoded, and how earlier turns are reread from it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from feedsift.settings.stream import Input
 from feedsift.transport.scanner import Scanner
 from feedsift.transport.topics import inputs
 
-RECALLED = 20_000  # records of a partition, in which a new reader looks for earlier turns
+RECALLED = 20_000  # records before its offset that a new reader scans for earlier turns
 
 
 def shapes(settings: Settings) -> dict[str, Shape]:

@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
 
 
 class Scanner:
-    """Connects on first use, and afresh after a failure. Threads take turns."""
+    """Connects on first use, and afresh after a failure. Thread-safe."""
 
     def __init__(self, settings: Settings, timeout_s: float = 30, fetch_bytes: int = 2**20) -> None:
         self._settings, self._fetch_bytes = settings, fetch_bytes
@@ -47,18 +47,18 @@ class Scanner:
         self._session.close()
 
     def stored(self, topics: Sequence[str], since_ms: int | None = None) -> list[Stretch]:
-        """What each partition holds, or holds from a time on. A missing topic has none."""
+        """Each partition's offset range, from `since_ms` on if given. A missing topic has none."""
         return self._run(lambda: self._stored(topics, since_ms), *topics)
 
     def ends(self, topics: Sequence[str]) -> Offsets:
-        """In one request, for topics that exist. New partitions show within half a minute."""
+        """End offsets of existing topics, in one request. New partitions show within 30 s."""
         return self._run(lambda: self._ends(topics), *topics)
 
     def committed(self, group: str) -> Offsets:
         return self._run(lambda: self._committed(group), f"the offsets of {group}")
 
     def advance(self, positions: Offsets, most: int | None = None) -> tuple[list[Any], Offsets]:
-        """One fetch from partitions of one topic, and where each goes on from.
+        """One fetch from partitions of one topic: the records, and each one's next offset.
 
         At least one of them must have records from its position on.
         """
@@ -87,14 +87,14 @@ class Scanner:
 
     async def _admin(self) -> Any:
         def make() -> Any:
-            self._existing = set()  # the broker may have been away, and lost them
+            self._existing = set()  # the broker may have restarted without them
             admin = AIOKafkaAdminClient(**self._options())
             return _running(admin, admin.close)
 
         return await self._session.client(AIOKafkaAdminClient, make)
 
     async def _consumer(self, topic: str, partitions: Sequence[TopicPartition] = ()) -> Any:
-        """One for each topic: records that wait in one would hold up its next fetch of another.
+        """One consumer a topic, since buffered records of one would delay a fetch of another.
 
         Partitions are assigned, so that their leaders are known, and paused, so that nothing is
         fetched unasked.

@@ -39,16 +39,16 @@ class Token(NamedTuple):
 
 
 class Tokens:
-    """Keeps a token for half of its life, and for the rest if no new one can be had."""
+    """Renews a token at half of its life. If that fails, it is used until it expires."""
 
     def __init__(self, fetch: Callable[[], Token]) -> None:
         self.failure: str | None = None  # of the last try
-        self._fetch, self._turn = fetch, threading.Lock()
+        self._fetch, self._lock = fetch, threading.Lock()
         self._value, self._renew_at, self._expires_at = "", 0.0, 0.0
 
     def current(self) -> str:
-        with self._turn:
-            if time.time() >= self._renew_at:  # by the wall clock, which goes on in a suspension
+        with self._lock:
+            if time.time() >= self._renew_at:  # the monotonic clock stops during a suspend
                 self._renew()
             if self.failure and time.time() >= self._expires_at:
                 raise Unavailable(self.failure)
@@ -72,7 +72,7 @@ _shared: dict[tuple[object, ...], Tokens] = {}
 
 
 def tokens_for(settings: Settings, oauth: OAuth) -> Tokens:
-    """All of a process's clients share a token: many are opened for a single question."""
+    """All of a process's clients share a token: many live for only one request."""
     login = (settings.kafka_username, settings.kafka_password)
     key = (oauth.model_dump_json(), *login, settings.kafka_ca_file, settings.kafka_cert_file)
     if key not in _shared:
@@ -93,7 +93,7 @@ def _provider(oauth: OAuth) -> Callable[[], Token]:
 
 
 def _call(name: str, function: Callable[[], object]) -> Token:
-    """An expiry beside the token is passed over: its unit differs from one SDK to the next."""
+    """An expiry returned with the token is ignored, since SDKs differ in its unit."""
     try:
         answer = function()
     except Exception as error:  # its message may quote a credential
@@ -110,7 +110,7 @@ class _Grant(msgspec.Struct):
 
 
 class _Endpoint:
-    """The client credentials grant of RFC 6749. A redirect would take the secret elsewhere."""
+    """RFC 6749's client credentials grant. It follows no redirect, which could leak the secret."""
 
     def __init__(self, settings: Settings, oauth: OAuth) -> None:
         if not (settings.kafka_username and settings.kafka_password):

@@ -16,7 +16,7 @@ from feedsift.transport.kafka import admin
 log = logging.getLogger(__name__)
 
 ROLES: tuple[TopicRole, ...] = get_args(TopicRole)
-NEEDED = tuple(role for role in ROLES if role != "digests")  # without those, only waves are off
+NEEDED = tuple(role for role in ROLES if role != "digests")  # without digests, only waves are off
 COMPACTED: tuple[TopicRole, ...] = ("labels", "control")
 BATCH_BYTES = 900_000  # a broker's default limit is 1 MiB for a whole batch
 KEY_ROOM = 4096  # of a batch, for its header and one record's key
@@ -24,9 +24,9 @@ HOUR_MS = 3_600_000
 COMPACTION_LAG_MS = 24 * HOUR_MS  # the longest that an erased label stays in the log
 SEGMENT_MS = 6 * HOUR_MS  # records expire a segment at a time, so up to this much late
 _DIGESTS = {"retention.ms": str(24 * HOUR_MS), "segment.ms": str(HOUR_MS)}
-POSTS_BYTES = 4 * 2**30  # for each partition: the one limit at which a post goes unread
-# 246 years. The odd number marks a topic whose scored posts workers may delete, which one that
-# its owner keeps for ever must never be taken for.
+POSTS_BYTES = 4 * 2**30  # for each partition; past it, Kafka deletes even unscored posts
+# 246 years. This value marks a topic from which workers may delete scored posts. It is not -1,
+# since users set that on topics that they want kept for ever.
 UNTIL_SCORED_MS = "7777777777777"
 _REFUSALS = (
     errors.PolicyViolationError,
@@ -53,7 +53,7 @@ def needs_posts(settings: Settings) -> bool:
 
 
 def readable_inputs(settings: Settings, outputs: tuple[TopicRole, ...]) -> list[Input]:
-    """The inputs, once they and the outputs exist."""
+    """The inputs that exist. Creates missing outputs, and raises if a named input is missing."""
     ensure_topics(settings, (*outputs, "posts") if needs_posts(settings) else outputs)
     with admin(settings) as kafka:
         existing = set(kafka.list_topics())
@@ -66,7 +66,7 @@ def readable_inputs(settings: Settings, outputs: tuple[TopicRole, ...]) -> list[
 
 
 def topic_configs(settings: Settings, names: Collection[str]) -> dict[str, dict[str, str]]:
-    """What the broker shows of each topic's configs: nothing if it is missing, or out of bounds."""
+    """Each topic's configs. They are empty if it is missing, or if ACLs hide them."""
     if not names:
         return {}
     with admin(settings) as kafka:
@@ -83,7 +83,7 @@ def is_kept_until_scored(configs: Mapping[str, str]) -> bool:
 
 
 def batch_limit(settings: Settings, roles: tuple[TopicRole, ...]) -> int:
-    """The largest batch that all of these topics take. A limit of 0 only closes one for a time."""
+    """The largest batch that all of these topics take. A limit of 0 (closed) is ignored."""
     found = topic_configs(settings, list(map(settings.topic, roles))).values()
     limits = (int(each.get("max.message.bytes", 0)) for each in found)
     return min([BATCH_BYTES, *filter(None, limits)])
@@ -115,7 +115,7 @@ def _layout(settings: Settings, role: TopicRole) -> _Layout:
 def create_topic(
     settings: Settings, kafka: KafkaAdminClient, role: TopicRole, trial: bool = False
 ) -> str | None:
-    """With as many of its configs as the broker takes. Gives a warning if that is not all."""
+    """Create it with as many configs as the broker accepts. Returns a warning if not all."""
     name, layout, refusal = settings.topic(role), _layout(settings, role), None
     # Each service words its refusal in its own way, so the culprit is found by trying.
     for left_out in _subsets(list(layout.wanted)):
@@ -123,7 +123,7 @@ def create_topic(
         topic = {name: {"num_partitions": layout.partitions, "configs": configs | layout.needed}}
         [answer] = kafka.create_topics(topic, validate_only=trial, raise_errors=False)["topics"]
         fault = errors.for_code(answer["error_code"])
-        if fault is errors.TopicAlreadyExistsError:  # another part won
+        if fault is errors.TopicAlreadyExistsError:  # another process created it first
             return None
         if fault is errors.NoError:
             without = " and ".join(left_out)

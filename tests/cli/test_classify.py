@@ -123,3 +123,10 @@ def test_classify_imports_no_heavy_library():
     imported = {line.rpartition("|")[2].strip().split(".")[0] for line in ran.stderr.splitlines()}
     assert "msgspec" in imported
     assert not imported & {"torch", "faust", "kafka", "aiokafka", "redis", "pyarrow", "sklearn"}
+
+
+def test_a_chats_turn_is_scored_with_its_authors_earlier_turns(classify):
+    turns = [("a", "sam", SCAM), ("b", "sam", "ok"), ("a", "kim", "ok"), ("a", "sam", "ok")]
+    posts = (dict(zip(("conversation", "author", "text"), one, strict=True)) for one in turns)
+    found = verdicts(classify({"a.jsonl": "\n".join(map(json.dumps, posts))}))
+    assert [verdict["action"] for verdict in found] == ["flag", "pass", "pass", "flag"]

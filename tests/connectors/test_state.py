@@ -22,7 +22,7 @@ def test_cursor_survives_and_knows_its_feed(local):
 
 
 def test_second_connector_on_one_home_is_refused(local, monkeypatch):
-    monkeypatch.setattr(state, "PATIENCE_S", 0)
+    monkeypatch.setattr(state, "LOCK_WAIT_S", 0)
     for _ in ("new", "existing"):
         with open_cursor(local, "feed", "one"), pytest.raises(FeedsiftError, match="is already"):
             open_cursor(local, "feed", "one").__enter__()

@@ -80,7 +80,7 @@ def change_of(event: Event) -> Change:
 
 
 def _microseconds(rev: str) -> int:
-    """A repository's revisions are timestamps that only rise, and a replay repeats them."""
+    """The time in a commit's `rev`, which rises with each commit and is the same on a replay."""
     if len(rev) != 13:
         raise ValueError("the commit's rev is not a timestamp identifier")
     return int(rev.translate(_TID_DIGITS), 32) >> _TID_CLOCK_BITS

@@ -27,7 +27,7 @@ from feedsift.settings.connectors import Bluesky
 SECOND = 1_000_000
 OVERLAP = 10 * SECOND  # events can come out of order, and each server has its own clock
 GAP = 600 * SECOND  # a first event this far past the cursor means that the server dropped some
-ALWAYS_KEPT = 24 * 3600 * SECOND
+MIN_RETENTION = 24 * 3600 * SECOND
 
 
 async def run(settings: Settings, options: Bluesky, outbox: Outbox, health: Health) -> None:
@@ -54,7 +54,7 @@ class _Jetstream:
         self._outbox = outbox
         self._health = health
         self._threads = Threads()
-        self._taken = Recent()
+        self._seen = Recent()
         self._silence = Silence(options.silence_s, outbox, health)
         self._resuming = True
 
@@ -64,7 +64,7 @@ class _Jetstream:
             await self._read(position)
         except aiohttp.WSServerHandshakeError as error:
             # Most servers answer too old a cursor with their oldest event; some refuse it.
-            too_old = position is not None and time.time() * SECOND - position > ALWAYS_KEPT
+            too_old = position is not None and time.time() * SECOND - position > MIN_RETENTION
             if not (too_old and error.status == HTTPStatus.BAD_REQUEST):
                 raise
             await self._read(None)
@@ -80,13 +80,13 @@ class _Jetstream:
             try:
                 await until_one_ends(self._listen(socket), self._silence.watch())
             finally:
-                if self._cursor.position is None:  # or what it kept from us would be lost
+                if self._cursor.position is None:  # no event came; replay from here next time
                     self._cursor.begin(connected_at)
 
     async def _listen(self, socket: Socket) -> None:
         async for raw in events(socket):
             # By its bytes and not its id, since a record can be deleted and written anew.
-            if self._taken.add(hash(raw)):
+            if self._seen.add(hash(raw)):
                 self._silence.end()
                 self._take(raw)
             else:

@@ -1,4 +1,4 @@
-"""The files inside a zip archive, read where they lie."""
+"""The files inside a zip archive, read without unpacking to disk."""
 
 import io
 import re
@@ -13,12 +13,12 @@ from feedsift.connectors.files.source import Source
 from feedsift.errors import FeedsiftError
 
 MAGIC = b"PK\x03\x04"
-MAX_PACKING = 200  # real posts pack about 5 to 20 times
+MAX_COMPRESSION = 200  # real posts compress 5 to 20 times
 SMALL_BYTES = 16 * 1024 * 1024
 _FIRST_NAME_AT = 30
 _OFFICE_PART = re.compile(rb"\[Content_Types\]|_rels/|docProps/|xl/|customXml/|mimetype")
 # An app's export holds many files, of which these have the posts.
-_OF_EXPORTS = re.compile(
+_EXPORT_MEMBER = re.compile(
     r"""(?ix) (?:^|/) (?:
         (?: tweets? | (?:note|community)-tweet | direct-messages(?:-group)? ) (?:-part\d+)? \.js
       | outbox\.json | result\.json | messages\.ndjson | messages/c?\d+/messages\.(?:json|csv)
@@ -38,18 +38,18 @@ def is_archive(source: Source, layout: Layout) -> bool:
 
 
 def is_bomb(size: int, packed_size: int) -> bool:
-    return size > max(SMALL_BYTES, packed_size * MAX_PACKING)
+    return size > max(SMALL_BYTES, packed_size * MAX_COMPRESSION)
 
 
 class Archive:
     def __init__(self, name: str, stream: IO[bytes]) -> None:
         self._name = name
         size = stream.seek(0, io.SEEK_END)
-        with _explained(name):
+        with _reporting_damage(name):
             self._zip = zipfile.ZipFile(stream)
         files = [member for member in self._zip.infolist() if member.filename[-1:] != "/"]
         data = [member for member in files if not _NO_DATA.search(member.filename)]
-        self.members = [member for member in data if _OF_EXPORTS.search(member.filename[-400:])]
+        self.members = [member for member in data if _EXPORT_MEMBER.search(member.filename[-400:])]
         self.members = self.members or [one for one in data if _suffix(one) in _SUFFIXES]
         self.unread = len(files) - len(self.members)
         if not self.members:
@@ -66,7 +66,7 @@ class Archive:
         # zipfile unpacks the other methods without a bound on memory.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise FeedsiftError(f"{name}: packed with an unusual method; unpack it first")
-        with _explained(name):
+        with _reporting_damage(name):
             stream = io.BufferedReader(cast(Any, self._zip.open(member)))
             source = Source(name, stream, is_member=True)
         with stream:
@@ -78,7 +78,7 @@ def _suffix(member: zipfile.ZipInfo) -> str:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _reporting_damage(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # zipfile passes on whatever a damaged header makes it raise

@@ -66,7 +66,7 @@ class CsvParser:
         return rows
 
     def _parse(self, start: int, last: bool) -> int:
-        """Parse waiting lines from `start` up to the first fault, and say how many."""
+        """Parse waiting lines from `start` up to the first error. Returns how many were used."""
         window = self._waiting[start : start + MAX_ROW_LINES]
         reader = self._reader(window)
         first, width = self.line + start, len(self._names)
@@ -98,7 +98,7 @@ class CsvParser:
             self._rows.reject(line, f"cells: {len(cells)}, but the header has {self._header.named}")
 
     def _fitted(self, cells: list[str]) -> list[str] | None:
-        """A text that spills into unnamed columns was cut at separators of its own."""
+        """Pad or trim a row to the header's width, and rejoin a last text that had separators."""
         named, width = self._header.named, len(self._names)
         if len(cells) < named:
             return None

@@ -14,7 +14,7 @@ from feedsift.registry.lists import check_size
 from feedsift.text.entities import LONGEST_ENTITY, entity_named
 from feedsift.text.hosts import is_public_ending
 
-MOST_PROBLEMS = 100  # that are told; all are counted
+MOST_PROBLEMS = 100  # that are reported; all are counted
 
 _COMMENT_STARTS = ("#", "; ", "!", "//", "sep=")
 _LAST_COMMENT = re.compile(r"\s+#(?![0-9]).*")  # "#1" may be part of a sender's name
@@ -98,7 +98,7 @@ def read_entities(source: Source, encoding: str | None = None) -> Entities:
 
 
 def _lines(source: Source, encoding: str | None, entities: Entities) -> Iterator[tuple[int, str]]:
-    """Without comments."""
+    """Each line and its number, with comments removed."""
     for rows, lines in numbered_lines(source, text_encoding(source, Layout(encoding=encoding))):
         check_size(len(entities.found))
         for problem in rows.problems:

@@ -43,7 +43,7 @@ def as_text(value: Any) -> str:
 
 
 def texts_in(value: Any) -> list[str]:
-    """A path that reaches into lists finds several."""
+    """The texts in a value, with nested lists flattened."""
     if isinstance(value, dict):
         raise ValueError("an object stands in the place of a text")
     if isinstance(value, list):
@@ -52,7 +52,7 @@ def texts_in(value: Any) -> list[str]:
 
 
 def _name(value: Any) -> str:
-    """An account that is an object goes by its id, or else by its name."""
+    """A value as a stripped text. An object, such as an account, gives its id or its name."""
     if isinstance(value, dict):
         value = next(filter(None, map(value.get, ("id", "username", "name"))), value)
     return as_text(value).strip()
@@ -97,7 +97,7 @@ _CONVERTERS: dict[str, Converter] = {
 
 
 class Fields:
-    """Which column holds each field of a post. The other columns travel on under their names."""
+    """Which column holds each field of a post. The other columns become extra fields."""
 
     def __init__(self, columns: Collection[str], layout: Layout) -> None:
         if len(columns) > MAX_COLUMNS:
@@ -118,7 +118,7 @@ class Fields:
                 chosen |= {field: found[0]} if len(found) == 1 else {}
         self.chosen = chosen
         self._fields = [(field, column, _CONVERTERS[field]) for field, column in chosen.items()]
-        # The parts of a joined text travel on, as they do from a topic.
+        # The parts of a joined text are kept as extra fields, as they are from a topic.
         used = {*chosen.values(), *({"text"} & {*self.texts} if is_joined else self.texts)}
         self._others = [
             (f"original_{column}" if column in USUAL_NAMES or column in chosen else column, column)

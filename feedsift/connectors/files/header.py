@@ -36,7 +36,7 @@ def find_header(rows: Sequence[Cells], layout: Layout) -> Header | None:
     candidates = [
         index
         for index, cells in enumerate(rows)
-        if any(names_text(cell, wanted) for cell in cells) and _may_start(rows, index)
+        if any(names_text(cell, wanted) for cell in cells) and _may_be_header(rows, index)
     ]
     full = [cells for cells in rows if filled(cells)]
     if full and not wanted and all(_is_labelled_text(cells) for cells in full):
@@ -50,8 +50,8 @@ def find_header(rows: Sequence[Cells], layout: Layout) -> Header | None:
     return None
 
 
-def _may_start(rows: Sequence[Cells], index: int) -> bool:
-    """A post that happens to read "SMS" stands among rows like it, and is no header."""
+def _may_be_header(rows: Sequence[Cells], index: int) -> bool:
+    """A post whose text is "SMS" is not a header: the row above it has as many cells."""
     cells = rows[index]
     if index == 0 or filled(rows[index - 1]) < filled(cells):
         return True

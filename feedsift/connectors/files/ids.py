@@ -1,4 +1,4 @@
-"""Ids for posts that have none: the same each time a file is sent, and no other file's."""
+"""Ids for posts that have none: the same each time a file is sent, and unique to that file."""
 
 import hashlib
 from pathlib import Path
@@ -11,7 +11,7 @@ _decode_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class Ids:
-    """An id is the hash of the whole file, and of the posts that were named up to this one.
+    """An id is the hash of the whole file, and of its posts without an id up to this one.
 
     A pipe cannot be read ahead, so there the posts alone decide.
     """

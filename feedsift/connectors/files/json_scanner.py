@@ -62,7 +62,7 @@ class Scanner:
                 self._at = found.end()
 
     def _outermost(self, lists: _Tree) -> Iterator[_Item]:
-        """A post, or a wrapper of posts. A small one is seen whole before that is decided."""
+        """A top-level value: a post, or a wrapper of posts. A small one is parsed whole first."""
         wrapper = None
         try:
             value, end = self._peek(MAX_POST_BYTES)
@@ -89,7 +89,7 @@ class Scanner:
         return not lists.keys().isdisjoint(fields) and not self._has_text(fields)
 
     def _has_text(self, fields: Record) -> bool:
-        """Then the object is a post, and its list only replies. A wrapper may have a title."""
+        """An object with a text is a post, whose list holds replies. A title does not count."""
         if paths := self._layout.texts():
             return any(_FIRST_KEY.findall(path)[0] in fields for path in paths)
         texts = [key for key, value in fields.items() if isinstance(value, str) and key != "title"]
@@ -132,7 +132,7 @@ class Scanner:
         return has_list
 
     def _members(self, closer: str) -> Iterator[None]:
-        """Pauses before each member of an array or an object, for the caller to take it."""
+        """Yields before each member of an array or an object, which the caller must then parse."""
         self._at += 1
         while self._next_character() != closer:
             yield

@@ -17,7 +17,7 @@ from feedsift.errors import FeedsiftError
 from feedsift.schema import DETECTOR_NAME, LabelledPost
 
 Report = Callable[[Problem], None]
-# Stand-ins among a post's labels, for words whose meaning depends on the rest of their column.
+# Placeholders among a post's labels, for words whose meaning depends on the rest of their column.
 _HARMLESS = "?harmless"
 _SPAM_AS_SCAM = "?spam"  # `spam`, in a column that is said to answer `scam`
 # doccano joins labels with #, and pandas writes a list as Python shows it.
@@ -43,7 +43,8 @@ def stream_labelled(
 ) -> Iterator[LabelledPost]:
     """The posts of one file, in order. A row whose labels are blank has none.
 
-    A file that uses a word such as `ham` is held back from there to its end.
+    What `ham` denies depends on the file's other labels, so from the first such word on, posts
+    are buffered until the file ends.
     """
     held: list[LabelledPost] = []
     named: set[str] = set()
@@ -60,7 +61,7 @@ def stream_labelled(
     for post in held:
         if post["labels"].pop(_HARMLESS, False):
             post["labels"] = dict.fromkeys(denied, False) | post["labels"]
-        if post["labels"].pop(_SPAM_AS_SCAM, False):  # beside `smishing`, it is the honest kind
+        if post["labels"].pop(_SPAM_AS_SCAM, False):  # if the file has scams too, spam is not one
             post["labels"].setdefault("scam", "scam" not in affirmed)
         yield post
 
@@ -89,7 +90,7 @@ def _decoded(rows: Rows) -> Iterator[tuple[int, Record]]:
         line = rows.lines[position]
         try:
             yield line, msgspec.json.decode(raw)
-        except ValueError as error:  # the check passes over fields that are not a post's
+        except ValueError as error:  # `decode` does not check extra fields
             rows.reject(line, str(error))
 
 

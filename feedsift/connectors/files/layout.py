@@ -52,5 +52,5 @@ class Layout:
         return {field: column for field, column in named.items() if column}
 
     def named(self) -> list[str]:
-        """Every column that the user has named, but for the label's."""
+        """Every column that the user has named, except the label column."""
         return [*self.texts(), *self.columns().values()]

@@ -28,7 +28,7 @@ USUAL_NAMES = {
 # What is scored together with the text, where a table has a title.
 _PART_NAMES = {"title": ("title", "headline", "subject"), "description": ("description",)}
 LISTED_COLUMNS = 30
-_LONGEST_NAME = 256  # a first row may be a post, over whose marks NFKC takes quadratic time
+_LONGEST_NAME = 256  # a first row may be a post, and NFKC is quadratic in combining marks
 
 
 @lru_cache(maxsize=4096)
@@ -88,7 +88,7 @@ def listed(columns: Collection[str]) -> str:
 
 
 class NoColumn(FeedsiftError, ValueError):
-    """Ends the reading of a table. Among JSON objects, it is the fault of only one."""
+    """Fatal for a table. For JSON it rejects only one object, so it is a ValueError too."""
 
     def for_keywords(self) -> str:
         """As it reads in Python, which has `text=` for `--text`."""

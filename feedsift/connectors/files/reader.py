@@ -1,4 +1,4 @@
-"""Opens a file, tells its format and reads it."""
+"""Opens a file, detects its format and reads it."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +13,7 @@ from feedsift.errors import FeedsiftError
 
 
 def read_posts(path: Path | str, layout: Layout | None = None) -> Iterator[Rows]:
-    """A file's posts in order, a stretch at a time. `-` is standard input."""
+    """A file's posts in order, a batch at a time. `-` is standard input."""
     layout = layout or Layout()
     with open_source(path) as source:
         for rows in (_read_archive if is_archive(source, layout) else _read)(source, layout):
@@ -39,7 +39,9 @@ def _read_archive(source: Source, layout: Layout) -> Iterator[Rows]:
         for member in archive.members:
             try:
                 with archive.open(member) as inner:
-                    if inner.is_packed or is_archive(inner, layout):  # the limit would multiply
+                    if inner.is_packed or is_archive(
+                        inner, layout
+                    ):  # nesting could hide a zip bomb
                         raise FeedsiftError(f"{inner.name}: packed twice; unpack it first")
                     for rows in _read(inner, layout):
                         rows.fixed_columns &= len(archive.members) == 1

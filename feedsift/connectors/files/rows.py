@@ -1,4 +1,4 @@
-"""What a reader hands over: a stretch of one file, as posts."""
+"""What a reader hands over: a batch of one file's rows, as posts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -68,7 +68,7 @@ class Rows:
         to_post: Callable[[Any], Any],
         keep_own: bool = False,
     ) -> Self:
-        """Convert numbered records. `to_post` raises ValueError, or gives None to pass one over."""
+        """Convert numbered records. `to_post` raises ValueError, or returns None to skip one."""
         lines, own = [], []
         for line, record in records:
             try:

@@ -19,7 +19,7 @@ from feedsift.errors import FeedsiftError
 
 STDIN = "-"
 BLOCK_BYTES = 256 * 1024
-HEAD_BYTES = 1024 * 1024  # what a file's format and encoding are told from
+HEAD_BYTES = 1024 * 1024  # used to detect the format and the encoding
 MAX_UNPACKED_BYTES = 2 * 1024**3  # of a format that has to be copied to disk to be read
 
 
@@ -43,7 +43,7 @@ class Source:
 
     def __init__(self, name: str, stored: io.BufferedReader, is_member: bool = False) -> None:
         self.name = name
-        self._is_member = is_member  # of a zip, in which each seek unpacks it again
+        self._is_member = is_member  # of a zip, where each seek decompresses from the start
         self._stored = stored
         self._stream = stored
         self._failure: Exception | None = None
@@ -65,7 +65,7 @@ class Source:
         return self._stored.tell() if self._stored.seekable() else 0
 
     def _read(self) -> bytes:
-        """Damage counts as the end for now, so that what came before it is still served."""
+        """Damage ends the stream and is raised later, so that the rows before it are served."""
         block = bytearray()
         try:
             while not self._ended and len(block) < BLOCK_BYTES // 2:

@@ -1,4 +1,4 @@
-"""A stretch of a table, turned into posts a column at a time."""
+"""A batch of a table's rows, turned into posts a column at a time."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ Columns = Mapping[str, Sequence[Any]]
 
 
 class Records:
-    """The rows of some columns. They are built only for those who ask."""
+    """The rows of some columns. They are built lazily."""
 
     def __init__(self, columns: Columns) -> None:
         self._columns = columns

@@ -53,7 +53,7 @@ class Server:
         self.authorization = {"Authorization": f"Bearer {options.token.get_secret_value()}"}
 
     async def describe_stream(self) -> tuple[str, str | None]:
-        """Its address, since large servers stream from another host; and why it is off, if so."""
+        """The stream's URL, which may be on another host, and why it is disabled, if it is."""
         configuration = value_at("configuration", await self._object("v2/instance"))
         try:
             address = urlsplit(str(value_at("urls.streaming", configuration) or self._base))
@@ -106,7 +106,7 @@ class Server:
         )
 
     async def _object(self, path: str) -> object:
-        """None if the server has no such thing, as before Mastodon 4, or keeps it from us."""
+        """The JSON answer, even an error's, or None. Before Mastodon 4 there is no v2/instance."""
         url = f"{self._base}/api/{path}"
         async with self._session.get(url, headers=self.authorization) as response:
             if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:

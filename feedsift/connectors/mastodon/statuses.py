@@ -97,7 +97,7 @@ def change_of_status(status: Status) -> Change:
     status = status.reblog or status
     post: Post = {
         "id": _post_id(status.id),
-        "text": _own_words(status),
+        "text": _own_text(status),
         "source": SOURCE,
         "author": status.account.acct if status.account else None,
         "created_at": status.created_at,
@@ -105,13 +105,13 @@ def change_of_status(status: Status) -> Change:
     if status.edited_at:  # another server may claim any time, and the edit must still be scored
         post["revision"] = min(max(epoch_ms(status.edited_at) or 1, 1), 2**63 - 1)
     _attached(status).add_to(post)
-    if status.quote and (quoted := _quoted_words(status.quote)):
+    if status.quote and (quoted := _quoted_text(status.quote)):
         post["context"] = [quoted]
     parent = status.in_reply_to_id
     return Change(post, parent=None if parent is None else _post_id(parent))
 
 
-def _own_words(status: Status) -> str:
+def _own_text(status: Status) -> str:
     return "\n".join(filter(None, [status.spoiler_text, plain_text(status.content)]))
 
 
@@ -127,13 +127,13 @@ def _attached(status: Status) -> Attached:
     return attached
 
 
-def _quoted_words(quote: object) -> str | None:
+def _quoted_text(quote: object) -> str | None:
     """Mastodon wraps the quoted status, and withholds one whose author did not agree. Other
     servers give the status itself."""
     if isinstance(quote, dict):
         with suppress(ValueError, RecursionError):
             quoted = msgspec.convert(quote.get("quoted_status", quote), Status)
-            return _own_words(quoted)[:TURN_LENGTH]
+            return _own_text(quoted)[:TURN_LENGTH]
     return None
 
 
@@ -163,10 +163,10 @@ def plain_text(content: str) -> str:
 def _close_link(pieces: list[str], start: int, link: str) -> None:
     if link:
         shown = "".join(pieces[start:])
-        pieces[start:] = [shown if _names_its_page(shown, link) else spell_out(shown, link)]
+        pieces[start:] = [shown if _is_mention_link(shown, link) else spell_out(shown, link)]
 
 
-def _names_its_page(shown: str, link: str) -> bool:
+def _is_mention_link(shown: str, link: str) -> bool:
     """A mention or a hashtag links to its own page, which says nothing about the post."""
     mention = _MENTION.fullmatch(shown)
     if not mention:

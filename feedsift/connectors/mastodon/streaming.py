@@ -29,10 +29,10 @@ from feedsift.errors import FeedsiftError
 from feedsift.settings import Settings
 from feedsift.settings.connectors import Mastodon
 
-ON_ITS_WAY_S = 2  # from a timeline to the stream, through the server's job queue
+STREAM_DELAY_S = 2  # a status reaches the stream this long after the timeline, via a job queue
 
 
-class _Complaint(msgspec.Struct):
+class _Refusal(msgspec.Struct):
     error: str
 
 
@@ -72,7 +72,7 @@ class _Stream:
         self._health = health
         self._threads = Threads()
         self._sent = Recent()
-        self._takers = {"update": self._take_status, "notification": self._take_notification}
+        self._handlers = {"update": self._take_status, "notification": self._take_notification}
         self._is_disabled = False
 
     async def connect(self) -> None:
@@ -103,18 +103,18 @@ class _Stream:
             try:
                 event = read_event(raw)
                 if timeline := self._timelines.get(event.event):
-                    timeline.note_live(self._takers[event.event](str(event.payload)))
+                    timeline.note_live(self._handlers[event.event](str(event.payload)))
                     self._silence.end()
                 else:
                     self._apply(change_of(event))
             except ValueError as error:
-                _raise_complaint(raw)
+                _raise_if_refusal(raw)
                 self._outbox.refuse(raw, f"not a Mastodon event: {error}")
             await self._outbox.wait_for_space()
 
     async def _catch_up(self) -> None:
         for event, timeline in self._timelines.items():
-            await timeline.catch_up(self._takers[event])
+            await timeline.catch_up(self._handlers[event])
         await asyncio.Future()  # the stream goes on
 
     async def _has_no_news(self) -> bool:
@@ -124,7 +124,7 @@ class _Stream:
             return False
         for timeline in self._timelines.values():
             if not (timeline.is_closed or await timeline.has_no_news()):
-                await asyncio.sleep(ON_ITS_WAY_S)
+                await asyncio.sleep(STREAM_DELAY_S)
                 return False
         return True
 
@@ -146,8 +146,8 @@ class _Stream:
             self._outbox.apply(change)
 
 
-def _raise_complaint(raw: bytes) -> None:
+def _raise_if_refusal(raw: bytes) -> None:
     """A server that refuses the subscription says so, and leaves the connection open."""
     with suppress(ValueError, RecursionError):
-        complaint = msgspec.json.decode(raw, type=_Complaint)
-        raise FeedsiftError(f"the Mastodon server refuses the stream: {complaint.error[:200]}")
+        refusal = msgspec.json.decode(raw, type=_Refusal)
+        raise FeedsiftError(f"the Mastodon server refuses the stream: {refusal.error[:200]}")

@@ -12,14 +12,14 @@ from feedsift.connectors.mastodon.server import Closed, Server
 from feedsift.connectors.outbox import Outbox
 from feedsift.connectors.retrying import TRANSIENT
 
-SUBSCRIBING_S = 0.5  # the server subscribes after the handshake, and does not say when
+SUBSCRIBING_S = 0.5  # the server subscribes us some time after the handshake, unannounced
 # A status's id is a time in milliseconds and 16 more bits. Statuses reach the stream through a job
 # queue, so a lower id can follow a higher one: look back this far.
 OVERLAP = 30_000 << 16
 
 
 class Timeline:
-    """Until its gap is filled, its cursor stays in the gap, whatever the stream brings."""
+    """Backfills the gap before each connection. Until that is done, live items move no cursor."""
 
     def __init__(
         self, server: Server, path: str, cursor: Cursor, outbox: Outbox, health: Health

@@ -16,7 +16,7 @@ _SMPP_CODINGS = {
     0x0E: "euc-kr",
 }
 # A phone ignores an escape before any other character, so it must not hide that character.
-_IDLE_ESCAPE = re.compile(rb"\x1b(?![\x0a\x14\x28\x29\x2f\x3c\x3d\x3e\x40\x65])")
+_INVALID_ESCAPE = re.compile(rb"\x1b(?![\x0a\x14\x28\x29\x2f\x3c\x3d\x3e\x40\x65])")
 _GSM_CODEC = Codec()
 
 
@@ -35,7 +35,7 @@ def alphabet_of(coding: int, default: str) -> str:
 
 def decode_text(data: bytes, alphabet: str) -> str:
     if alphabet == GSM:
-        return str(_GSM_CODEC.decode(_IDLE_ESCAPE.sub(b"", data), errors="replace")[0])
+        return str(_GSM_CODEC.decode(_INVALID_ESCAPE.sub(b"", data), errors="replace")[0])
     if alphabet == UCS2 and data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace").replace("\ufeff", "")  # each part's mark
+        return data.decode("utf-16", errors="replace").replace("\ufeff", "")  # each part has a BOM
     return data.decode(alphabet, errors="replace")

@@ -33,7 +33,7 @@ class _Stored(NamedTuple):
     number: int
     digest: str
     coding: int
-    data: bytes | None  # None once it is in a post, until it comes again
+    data: bytes | None  # cleared once the message is sent; set again by a redelivery
     sent: bool
 
 
@@ -53,7 +53,7 @@ class Joiner:
         before = self._stored(message).get(part.number)
         repeated = before is not None and before.digest == digest
         if before and not repeated and not before.sent:  # the reference now names a new message
-            yield from self._give_up(message)
+            yield from self._flush_incomplete(message)
         sent = bool(before and repeated and before.sent)
         row = (message, part.number, digest, part.coding, part.data, sent)
         self._state.execute("REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?, 0)", row)
@@ -65,16 +65,16 @@ class Joiner:
             yield self._post(waiting)
 
     def expire(self, before: float) -> Iterator[Post]:
-        """What there is of the messages whose latest part came before this time."""
+        """Posts for the incomplete messages whose latest part came before this time."""
         query = "SELECT message FROM parts WHERE at < ? ORDER BY at LIMIT ?"
         for (message,) in set(self._state.execute(query, (before, EXPIRED_AT_ONCE))):
-            yield from self._give_up(message)
+            yield from self._flush_incomplete(message)
 
     def _stored(self, message: bytes) -> dict[int, _Stored]:
         query = "SELECT number, digest, coding, data, sent FROM parts WHERE message = ? ORDER BY 1"
         return {row[0]: _Stored(*row) for row in self._state.execute(query, (message,))}
 
-    def _give_up(self, message: bytes) -> Iterator[Post]:
+    def _flush_incomplete(self, message: bytes) -> Iterator[Post]:
         stored = self._stored(message)
         self._state.execute("DELETE FROM parts WHERE message = ?", (message,))
         if not all(part.sent for part in stored.values()):
@@ -92,14 +92,14 @@ class Joiner:
 
     def _text(self, parts: list[Part]) -> str:
         """Bytes are joined first, since a surrogate pair or an escape can straddle two parts."""
-        stretches = []
+        runs = []
         for _, adjacent in groupby(enumerate(parts), lambda pair: pair[1].number - pair[0]):
             text = ""
             for coding, alike in groupby((part for _, part in adjacent), lambda part: part.coding):
                 data = b"".join(part.data for part in alike)
                 text += decode_text(data, alphabet_of(coding, self._default_alphabet))
-            stretches.append(text)
-        return " ".join(stretches)
+            runs.append(text)
+        return " ".join(runs)
 
 
 def _waiting(message: bytes, stored: dict[int, _Stored]) -> list[Part]:

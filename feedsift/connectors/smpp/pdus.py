@@ -110,11 +110,11 @@ def read_part(pdu: Pdu) -> Part | None:
     coding, data = _short_message(fields) if pdu.command == Command.DELIVER_SM else _no_text(fields)
     optional = fields.tagged(2)
     data = optional.get(_MESSAGE_PAYLOAD) or data
-    place = tuple(int.from_bytes(optional.get(tag, b"")[:2]) for tag in _SAR_TAGS)
+    concatenation = tuple(int.from_bytes(optional.get(tag, b"")[:2]) for tag in _SAR_TAGS)
     if esm_class & _HAS_USER_HEADER and data:
-        place = _place_in(data[1 : 1 + data[0]]) or place
+        concatenation = _concatenation_in(data[1 : 1 + data[0]]) or concatenation
         data = data[1 + data[0] :]
-    reference, total, number = place
+    reference, total, number = concatenation
     if not 1 <= number <= total <= 255:  # a phone shows such a part by itself
         return Part(sender, recipient, coding, data)
     return Part(sender, recipient, coding, data, reference, total, number)
@@ -133,7 +133,7 @@ def _no_text(fields: _Fields) -> tuple[int, bytes]:
     return coding, b""
 
 
-def _place_in(user_header: bytes) -> tuple[int, ...] | None:
+def _concatenation_in(user_header: bytes) -> tuple[int, ...] | None:
     try:
         elements = _Fields(user_header).tagged(1)
     except ValueError:

@@ -27,7 +27,7 @@ from feedsift.settings import Settings
 from feedsift.settings.connectors import Smpp
 
 ANSWER_S = 15
-WAITING = 500  # unacknowledged messages; beyond them the socket is not read
+MAX_UNACKNOWLEDGED = 500  # messages; past this, the socket is not read
 SWEEP_S = 1
 REDELIVERY_S = 60  # after a bind, the SMSC gets this long to bring parts that are overdue
 
@@ -59,7 +59,7 @@ class _Session:
         self._outbox = outbox
         self._joiner = Joiner(state, options.default_alphabet)
         self._sequence = count(1)
-        self._messages: asyncio.Queue[Pdu] = asyncio.Queue(WAITING)
+        self._messages: asyncio.Queue[Pdu] = asyncio.Queue(MAX_UNACKNOWLEDGED)
         self._heard = asyncio.Event()
 
     async def serve(self, where: str, health: Health) -> None:
@@ -104,7 +104,7 @@ class _Session:
             self._send(Pdu(RESPONSE, Status.INVALID_COMMAND, pdu.sequence))
 
     async def _store(self) -> None:
-        """Kafka, then the disk, then the answer: what a crash undoes was never acknowledged."""
+        """Write to Kafka, commit the parts, and only then acknowledge, so a crash loses nothing."""
         bound_at = swept_at = time.monotonic()
         while True:
             pdus = await self._next_messages()
@@ -126,7 +126,7 @@ class _Session:
                 for post in self._joiner.expire(time.time() - timeout_s):
                     self._outbox.put(post)
                 await self._outbox.delivered()
-        flush(self._state)  # before each answer, it would cost as much time as Kafka does
+        flush(self._state)  # only once a sweep, since it takes as long as a write to Kafka
 
     async def _next_messages(self) -> list[Pdu]:
         await self._outbox.wait_for_space()

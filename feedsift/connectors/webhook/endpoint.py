@@ -25,7 +25,7 @@ class Endpoint:
         self._url = options.url.get_secret_value()
         self._signer = Signer(options.secret.get_secret_value())
         self._refusals = options.refusals
-        self._turns = asyncio.Semaphore(options.concurrency)
+        self._slots = asyncio.Semaphore(options.concurrency)
         self._accepted = 0
         self.name = server_of(self._url)
 
@@ -58,9 +58,9 @@ class Endpoint:
             await backoff.wait(pause_s)
 
     async def _post(self, verdict: bytes) -> tuple[int, int]:
-        """The status, and the seconds that the endpoint asks to be left alone."""
+        """The status, and the seconds of its Retry-After."""
         async with (
-            self._turns,
+            self._slots,
             self._session.post(
                 self._url, data=verdict, headers=self._headers(verdict), allow_redirects=False
             ) as response,

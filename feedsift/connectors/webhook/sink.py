@@ -9,7 +9,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import KafkaError
 
 from feedsift.connectors.health import Health
-from feedsift.connectors.outbox import FAREWELL_S, Outbox
+from feedsift.connectors.outbox import SHUTDOWN_S, Outbox
 from feedsift.connectors.retrying import keep_connected
 from feedsift.connectors.web_client import web_session
 from feedsift.connectors.webhook.endpoint import Endpoint
@@ -19,7 +19,7 @@ from feedsift.settings import Settings
 from feedsift.settings.connectors import Webhook
 from feedsift.transport.kafka import find_cluster
 
-WINDOW = 200  # verdicts under way; the rest wait in Kafka
+WINDOW = 200  # verdicts in flight; the rest wait in Kafka
 COMMIT_S = 0.5
 KAFKA_S = 30
 
@@ -40,7 +40,7 @@ class _Sink:
         self._endpoint = endpoint
         self._outbox = outbox
         self._health = health
-        self._under_way: dict[asyncio.Task[None], tuple[TopicPartition, int]] = {}
+        self._in_flight: dict[asyncio.Task[None], tuple[TopicPartition, int]] = {}
         self._fetched: dict[TopicPartition, int] = {}
         self._committed: dict[TopicPartition, int] = {}
         self._consumer = AIOKafkaConsumer(
@@ -70,16 +70,16 @@ class _Sink:
 
     async def _fill_window(self) -> None:
         self._forget_settled()
-        if len(self._under_way) >= WINDOW:
-            await asyncio.wait(self._under_way, timeout=COMMIT_S, return_when="FIRST_COMPLETED")
+        if len(self._in_flight) >= WINDOW:
+            await asyncio.wait(self._in_flight, timeout=COMMIT_S, return_when="FIRST_COMPLETED")
             return
-        room = WINDOW - len(self._under_way)
+        room = WINDOW - len(self._in_flight)
         found = await self._consumer.getmany(timeout_ms=COMMIT_S * 1000, max_records=room)
         for partition, records in found.items():
             await self._report_expired(partition, records[0].offset)
             for record in records:
                 task = asyncio.create_task(self._settle(record))
-                self._under_way[task] = (partition, record.offset)
+                self._in_flight[task] = (partition, record.offset)
                 self._fetched[partition] = record.offset + 1
 
     async def _report_expired(self, partition: TopicPartition, first: int) -> None:
@@ -100,18 +100,18 @@ class _Sink:
         if record.value and (reason := await self._endpoint.deliver(record.value)):
             self._health.warn("dead", f"a verdict goes to the dead letters: {reason}")
             place = (record.topic, record.partition, record.offset)
-            self._outbox.bury(dead_letter(*place, reason, record.value))
+            self._outbox.put_dead(dead_letter(*place, reason, record.value))
             await self._outbox.delivered()
 
     def _forget_settled(self) -> None:
-        for task in [task for task in self._under_way if task.done()]:
+        for task in [task for task in self._in_flight if task.done()]:
             task.result()
-            del self._under_way[task]
+            del self._in_flight[task]
 
     async def _commit(self) -> None:
         self._forget_settled()
         settled = dict(self._fetched)
-        for partition, offset in self._under_way.values():
+        for partition, offset in self._in_flight.values():
             settled[partition] = min(settled[partition], offset)
         mine = self._consumer.assignment()
         settled = {partition: offset for partition, offset in settled.items() if partition in mine}
@@ -122,9 +122,9 @@ class _Sink:
     async def _leave(self) -> None:
         try:
             with suppress(KafkaError, TimeoutError):
-                await asyncio.wait_for(self._commit(), FAREWELL_S)
+                await asyncio.wait_for(self._commit(), SHUTDOWN_S)
         finally:
-            for task in self._under_way:
+            for task in self._in_flight:
                 task.cancel()
             with suppress(KafkaError, TimeoutError):
-                await asyncio.wait_for(self._consumer.stop(), FAREWELL_S)
+                await asyncio.wait_for(self._consumer.stop(), SHUTDOWN_S)

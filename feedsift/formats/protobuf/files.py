@@ -18,8 +18,8 @@ from feedsift.formats.schemas import Schema
 _Files = dict[str, FileDescriptorProto]  # by name, each before those that import it
 _ROOT = "feedsift/record.proto"
 _IMPORT = re.compile(r"""\bimport\s*(?:public|weak|option)?\s*["']([^"']+)["']""")
-# Registries take these imports for granted, and hold no reference to them.
-_GOOGLES = re.compile(r"(google/(?:protobuf|type)/\w+)\.proto")
+# Registries treat these imports as built in, and list no reference for them.
+_GOOGLE_IMPORT = re.compile(r"(google/(?:protobuf|type)/\w+)\.proto")
 _DECIMAL = """syntax = "proto3"; package confluent.type;
 message Decimal { bytes value = 1; uint32 precision = 2; int32 scale = 3; }"""
 _META = """syntax = "proto3"; package confluent; import "google/protobuf/descriptor.proto";
@@ -29,7 +29,7 @@ extend google.protobuf.MessageOptions { Meta message_meta = 1088; }
 extend google.protobuf.FieldOptions { Meta field_meta = 1088; }
 extend google.protobuf.EnumOptions { Meta enum_meta = 1088; }
 extend google.protobuf.EnumValueOptions { Meta enum_value_meta = 1088; }"""
-_CONFLUENTS = {
+_CONFLUENT_IMPORTS = {
     "confluent/meta.proto": _META,
     "confluent/type/decimal.proto": _DECIMAL,
     "confluent/types/decimal.proto": _DECIMAL,  # as the Python client names it
@@ -37,7 +37,7 @@ _CONFLUENTS = {
 
 
 def load(schema: Schema) -> tuple[DescriptorPool, FileDescriptorProto]:
-    """A pool for this schema alone, since its versions use the same names; and its own file."""
+    """The schema's pool and main file. Each gets a pool, since versions reuse their names."""
     files: _Files = {}
     for name, text in schema.parts(_ROOT):
         _add(files, name, text)
@@ -60,9 +60,9 @@ def _add(files: _Files, name: str, text: str) -> None:
 
 def _add_built_in(files: _Files, names: Iterable[str]) -> None:
     for name in (name for name in names if name not in files):
-        if name in _CONFLUENTS:
-            _add(files, name, _CONFLUENTS[name])
-        elif known := _GOOGLES.fullmatch(name):
+        if name in _CONFLUENT_IMPORTS:
+            _add(files, name, _CONFLUENT_IMPORTS[name])
+        elif known := _GOOGLE_IMPORT.fullmatch(name):
             with suppress(ModuleNotFoundError):  # whatever imports it then says so
                 module = import_module(f"{known[1].replace('/', '.')}_pb2")
                 file = FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)

@@ -23,7 +23,7 @@ from feedsift.errors import FeedsiftError
 
 class Format(Protocol):
     def recognises(self, source: Source, layout: Layout) -> bool:
-        """Tell from the source's name and head."""
+        """Whether the source's name and head look like this format."""
 
     def read(self, source: Source, layout: Layout) -> Iterator[Rows]: ...
 

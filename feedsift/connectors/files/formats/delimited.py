@@ -38,7 +38,7 @@ class _Dialect(NamedTuple):
 
 
 def recognises(source: Source, layout: Layout) -> bool:
-    """Without a telling name a file needs a clear header, since messages hold commas too."""
+    """Without a suffix such as .csv a file needs a clear header, since messages hold commas too."""
     if source.suffix in SUFFIXES or layout.separator or layout.named() or layout.label:
         return True
     _, top, header = _dialect(head_lines(source, text_encoding(source, layout)), layout)
@@ -67,7 +67,7 @@ def _dialect(lines: list[str], layout: Layout) -> _Dialect:
     for separator in _separators(layout):
         top = [_first_row(lines[at:], separator) for at in range(len(lines))]
         dialects.append(_Dialect(separator, top, find_header(top, layout)))
-    return max(dialects, key=_merit)
+    return max(dialects, key=_rank)
 
 
 def _first_row(lines: list[str], separator: str) -> list[str]:
@@ -84,7 +84,7 @@ def _separators(layout: Layout) -> tuple[str, ...]:
     return (separator,) if separator else SEPARATORS
 
 
-def _merit(dialect: _Dialect) -> tuple[bool, int]:
+def _rank(dialect: _Dialect) -> tuple[bool, int]:
     header = dialect.header
     if header and header.row >= 0:
         return True, header.named

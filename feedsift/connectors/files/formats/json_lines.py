@@ -53,7 +53,7 @@ def _are_posts(lines: list[bytes], notes: list[str]) -> bool | None:
 
 
 def _title_notes(post: dict[str, Any]) -> list[str]:
-    """A post is scored here as on the stream, where a title beside its text only travels on."""
+    """As on the stream, a title beside a `text` is not scored, so the user is told."""
     return [
         f'"{key}" is not scored; to score it, give --text {key} --text text'
         for key in usual_columns("title", post)

@@ -70,7 +70,7 @@ def _batches(name: str, file: Any, stream: IO[bytes]) -> Iterator[Any]:
         group = file.metadata.row_group(index)
         mean = group.total_byte_size // max(group.num_rows, 1)
         row_bytes = max(mean, 1)
-        if row_bytes <= MAX_ROW_BYTES:  # the next look has to unpack a page
+        if row_bytes <= MAX_ROW_BYTES:  # the next check decompresses a page
             row_bytes = max(row_bytes, _longest_repeated(file, stream, index))
         if row_bytes > MAX_ROW_BYTES:
             raise FeedsiftError(f"{name}: has a row of over 64 MiB; the rest is not read")
@@ -79,7 +79,7 @@ def _batches(name: str, file: Any, stream: IO[bytes]) -> Iterator[Any]:
 
 
 def _longest_repeated(file: Any, stream: IO[bytes], index: int) -> int:
-    """A dictionary stores a text once, though every row of a batch may unpack to it."""
+    """The longest dictionary entries. The metadata counts one once, but every row may use it."""
     from pyarrow import compute
 
     chunks = map(file.metadata.row_group(index).column, range(file.metadata.num_columns))
