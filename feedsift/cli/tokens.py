@@ -17,7 +17,7 @@ app = typer.Typer(
     add_completion=False, no_args_is_help=True, help="Create, list and revoke tokens."
 )
 
-Name = Annotated[str, typer.Argument(help="Labels record it as who gave them.")]
+Name = Annotated[str, typer.Argument(help="Labels record it as their moderator.")]
 
 
 def _tokens() -> AbstractContextManager["Tokens"]:
@@ -49,16 +49,15 @@ def list_tokens(as_json: AsJson = False) -> None:
     from feedsift.cli.terminal import printable
 
     with _tokens() as tokens:
-        listed = sorted(tokens.all().values(), key=lambda token: token.created_at)
+        listed = tokens.listing()
     if as_json:
-        fields = ("name", "role", "created_at", "revoked_at")
-        print(json.dumps([{name: getattr(token, name) for name in fields} for token in listed]))
+        print(json.dumps(listed))
         return
     table = Table("name", "role", "created", "revoked", box=None, pad_edge=False)
     table.add_row("admin", "admin", "built in")
     for token in listed:
-        times = (_when(token.created_at), _when(token.revoked_at))
-        table.add_row(Text(printable(token.name)), token.role, *times)
+        times = (_when(token["created_at"]), _when(token["revoked_at"]))
+        table.add_row(Text(printable(token["name"])), token["role"], *times)
     Console().print(table)
 
 

@@ -1,4 +1,4 @@
-"""Keeps the tokens in step with the control topic, and so learns whether Kafka answers."""
+"""Syncs the tokens with the control topic. The same poll tells whether Kafka is reachable."""
 
 import logging
 import threading
@@ -37,7 +37,7 @@ class TokenSync:
         self._stop.set()
 
     def wait_for_tokens(self) -> None:
-        """So that what changed while this console was down counts from its first request."""
+        """Wait for the first sync, so that a token revoked while we were down is never accepted."""
         self._polled.wait(self._answered_at + PATIENCE_S - time.monotonic())
 
     def require_kafka(self) -> None:
@@ -62,5 +62,5 @@ class TokenSync:
         except (FeedsiftError, OSError) as error:
             fault = str(error)
         if fault and not self._fault:
-            log.warning("cannot share tokens, so those on this disk serve: %s", fault)
+            log.warning("cannot sync tokens with Kafka; using those in the home: %s", fault)
         self._fault, self._outage, self._answered_at = fault, outage, time.monotonic()

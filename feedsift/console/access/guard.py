@@ -1,7 +1,7 @@
-"""What every request passes before any route: its host, its site, its token and its size.
+"""Middleware that checks each request's host, origin, token and size.
 
-There are no cookies. A browser sends those to every port of a host, and adds them to other
-sites' requests; a page's own storage belongs to one scheme, host and port.
+Sessions are bearer tokens, not cookies: a browser sends cookies to every port of a host and
+with other sites' requests, while a page's storage is private to its origin.
 """
 
 from contextlib import suppress
@@ -65,7 +65,7 @@ class Guard:
         return await self._app(scope, self._counting(receive, most_bytes), send)
 
     def _check_host(self, headers: Headers) -> None:
-        """A name that someone else controls can be pointed at this machine; an address cannot."""
+        """Stops DNS rebinding, which needs a host name; so IP addresses are always allowed."""
         name = _host_name(headers.get("host", "localhost"))
         if not (self._any_name or name in self._names or name == "localhost" or _is_address(name)):
             raise HTTPException(403, "unknown Host; add it to the setting console.names")
@@ -82,7 +82,7 @@ class Guard:
     def _identify(self, scope: Scope, headers: Headers) -> None:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
-            raise _unknown("send a token, as the header `Authorization: Bearer <token>`")
+            raise _unauthorized("send a token, as the header `Authorization: Bearer <token>`")
         secret = secret.strip()
         token = self._keyring.identify(secret)
         if token is None and (scope["method"], scope["path"]) == SIGN_IN:
@@ -90,7 +90,7 @@ class Guard:
         if token is None and scope["path"] == "/metrics":
             token = self._keyring.scraper(secret)
         if token is None:
-            raise _unknown("the token is unknown or revoked, or the session has ended")
+            raise _unauthorized("the token is unknown or revoked, or the session has ended")
         scope["state"] = {"token": token, "secret": secret}
 
     def _limit_for(self, scope: Scope) -> int:
@@ -98,7 +98,7 @@ class Guard:
         return max(self._most_bytes, MAX_LIST_BYTES) if is_list else self._most_bytes
 
     def _counting(self, receive: Receive, most_bytes: int) -> Receive:
-        """A chunked body does not say its size beforehand."""
+        """Enforces the limit on a chunked body, which has no Content-Length."""
         size = 0
 
         async def counted() -> Message:
@@ -127,7 +127,7 @@ def _with_headers(send: Send) -> Send:
     return adding
 
 
-def _unknown(detail: str) -> HTTPException:
+def _unauthorized(detail: str) -> HTTPException:
     return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
 
 

@@ -1,4 +1,4 @@
-"""Changes to the tokens that have reached every running console by the time they are done."""
+"""Changes the tokens, and waits until every running console has the change."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -39,7 +39,7 @@ def shared_tokens(settings: Settings, warn: Warn) -> Iterator[Tokens]:
 
 def _wait_for_consoles(settings: Settings, position: int, warn: Warn) -> None:
     deadline = time.monotonic() + PATIENCE_S
-    with suppress(Unavailable):  # without Redis they cannot be asked, but they do follow
+    with suppress(Unavailable):  # Redis is down; the consoles still get the change from Kafka
         while late := _behind(settings, position):
             if time.monotonic() > deadline:
                 warn(f"The console on {', '.join(late)} has not seen the change yet.")

@@ -8,11 +8,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LARGE_BYTES = 256 * 1024
 AT_ONCE = 8
-SILENCE_S = 30  # then a caller that has stopped sending loses its turn
+SILENCE_S = 30  # a caller that sends nothing for this long loses its turn
 
 
 class Turns:
-    """The rest of a body that waits stays with its sender."""
+    """While a request waits, its body is not read, so TCP holds the sender back."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feedsift.console.access import keyring as keyring_module
+from feedsift.console.access import tokens as tokens_module
 from feedsift.console.access.keyring import Keyring
 from feedsift.console.access.tokens import ADMIN_FILE, Tokens, admin_secret
 from feedsift.errors import FeedsiftError
@@ -108,3 +109,34 @@ def test_homes_share_tokens_by_their_hashes_and_a_stale_copy_revives_none(settin
     assert [bool(token.revoked_at) for token in here.all().values()] == [True]
     stored += [path.read_bytes() for path in settings.home.rglob("*") if path.is_file()]
     assert not any(secret.encode() in content for content in stored)
+
+
+@pytest.mark.parametrize("role", ["ingest", "moderator", "metrics"])
+def test_a_clients_token_in_the_variable_never_becomes_the_admins(offline, tmp_path, caplog, role):
+    secret = Tokens(offline).create("gateway", role)
+    here = Keyring(Settings(home=offline.home, token=secret))
+    assert here.identify(secret).role == role
+    assert here.identify(admin_secret(offline)).name == "admin"
+    assert Keyring(Settings(home=tmp_path / "other", token=secret)).identify(secret) is None
+    assert "FEEDSIFT_TOKEN is ignored" in caplog.text
+
+
+def test_a_token_with_no_role_in_its_prefix_loses_the_admins_rights_once_it_is_known(
+    offline, monkeypatch
+):
+    secret = f"fs_{'0' * 64}"
+    keyring = Keyring(Settings(home=offline.home, token=secret))
+    session = keyring.sign("session")
+    with monkeypatch.context() as patch:
+        patch.setattr(tokens_module, "_new_secret", lambda role: secret)
+        Tokens(offline).create("gateway", "ingest")
+    assert keyring.identify(session) is None
+    assert keyring.identify(secret).role == "ingest"
+
+
+def test_a_named_admins_token_serves_in_the_variable_until_it_is_revoked(offline):
+    secret = Tokens(offline).create("root", "admin")
+    keyring = Keyring(Settings(home=offline.home, token=secret))
+    assert keyring.identify(secret).name == "admin"
+    Tokens(offline).revoke("root")
+    assert keyring.identify(secret) is None
