@@ -113,6 +113,7 @@ def test_homes_share_tokens_by_their_hashes_and_a_stale_copy_revives_none(settin
 
 @pytest.mark.parametrize("role", ["ingest", "moderator", "metrics"])
 def test_a_clients_token_in_the_variable_never_becomes_the_admins(offline, tmp_path, caplog, role):
+    caplog.set_level("WARNING", "feedsift")
     secret = Tokens(offline).create("gateway", role)
     here = Keyring(Settings(home=offline.home, token=secret))
     assert here.identify(secret).role == role
