@@ -1,4 +1,6 @@
 import re
+import time
+import timeit
 
 import pytest
 from hypothesis import given, seed, settings
@@ -25,6 +27,20 @@ from feedsift.console.masking import MASK, masked
         ("【商城】验证码4829，5分钟内有效", "【商城】验证码••••，5分钟内有效"),
         ("رمز التحقق هو ٤٨٢٩", "رمز التحقق هو ••••"),
         ("Ваш код: 4829", "Ваш код: ••••"),
+        ("验证码4829,5分钟", "验证码••••,5分钟"),
+        ("验证码为482913,10分钟内有效", "验证码为••••••,10分钟内有效"),
+        ("code is 48 29 13", "code is •• •• ••"),
+        ("code is 48\u200b29\u200b13", "code is ••\u200b••\u200b••"),
+        ("Use 4829 to confirm", "Use •••• to confirm"),
+        ("Enter 5000 to activate", "Enter •••• to activate"),
+        ("Code 482-913, v.whatsapp.com/482913", "Code •••-•••, v.whatsapp.com/••••••"),
+        ("Tap v.whatsapp.com/482913", "Tap v.whatsapp.com/••••••"),
+        ("Your bet365 code is 4829", "Your bet365 code is ••••"),
+        ("Your code for Acme is abc123", "Your code for Acme is ••••••"),
+        ("OTP for your account 482913", "OTP for your account ••••••"),
+        ("OTP for order 771204 is 4829", "OTP for order 771204 is ••••"),
+        ("PIN 4829 Rs 500 debited", "PIN •••• Rs 500 debited"),
+        ("OTP for Acme is 482913.Do not share", "OTP for Acme is ••••••.Do not share"),
         ("Nambari yako ya siri ni 482913", "Nambari yako ya siri ni ••••••"),
     ],
 )
@@ -41,6 +57,13 @@ def test_a_code_is_masked(text, shown):
         "Verify before 2027-01-31 at 10:30",
         "Verify at secure24.example or pay-24h.example/a1b2c3",
         "See you in 2027 at gate 1234",
+        "Use this code to claim USD 50000",
+        "To verify, text WIN to 80082",
+        "Login at bet365 with your code",
+        "Verify at https://482913.example.com or bank-4829.top",
+        "Your code: secure4829.com",
+        "Use promo code SAVE20 within 24hrs",
+        "Confirm order 771204 in 10-15 minutes",
     ],
 )
 def test_what_a_moderator_judges_by_stays(text):
@@ -191,3 +214,71 @@ PIECES = [
 def test_masking_moves_no_character(turns):
     for text, shown in zip(turns, masked(turns), strict=True):
         assert all(after in (before, MASK) for before, after in zip(text, shown, strict=True))
+
+
+WORDINGS = [
+    "Your code is {}.",
+    "{} is your Acme verification code",
+    "Use {} to confirm",
+    "OTP for your payment of Rs 1200 at Acme is {}. Do not share it",
+    "【商城】验证码{},5分钟内有效",
+    "Ваш код: {}",
+    "Tu código de Acme es {}",
+    "รหัส OTP ของคุณคือ {}",
+]
+EVIDENCE = [
+    *("USD {}", "{} EUR", "Rs.{}", "Rp {}", "₦{}", "{}元", "GBP{}", "{} dollars", "{} руб"),
+    *("text WIN to {}", "Reply STOP to {}", "ketik YA kirim ke {}", "call {}", "dial *{}#"),
+    *("https://{}.top", "www.{}.com/a", "pay-{}.xyz", "{}.shop.example.com", "bet{}.com"),
+    *("bit.ly/{}", "@ana_{}", "ana{}@mail.com", "promo code WIN{}"),
+]
+NUMBERS = st.text("0123456789", min_size=4, max_size=8)
+ZEROS = ["0", "０", "٠", "०", "𝟎"]
+GAPS = [" ", "-", "\u00a0", "\u2011", "\u200b", "\u2060", "\u00ad", "\ufe0f\u20e3"]
+
+
+@st.composite
+def spelt_codes(draw):
+    """In any script's digits, whole or in equal groups."""
+    code, zero = draw(NUMBERS), draw(st.sampled_from(ZEROS))
+    code = "".join(chr(ord(zero) + int(digit)) for digit in code)
+    size = draw(st.sampled_from([size for size in range(1, 9) if len(code) % size == 0]))
+    groups = [code[at : at + size] for at in range(0, len(code), size)]
+    return draw(st.sampled_from(GAPS)).join(groups)
+
+
+@seed(7)
+@settings(max_examples=400)
+@given(st.sampled_from(WORDINGS), spelt_codes())
+def test_a_code_is_masked_however_it_is_spelt(wording, code):
+    assert masked([wording.format(code)]) == [wording.format(re.sub(r"\d", MASK, code))]
+
+
+@seed(7)
+@settings(max_examples=400)
+@given(st.sampled_from(WORDINGS), st.sampled_from(EVIDENCE), NUMBERS, st.booleans())
+def test_evidence_stays_beside_a_masked_code(wording, kind, number, is_first):
+    parts = [wording, kind.format(number)]
+    text = "\nHurry! ".join(parts[::-1] if is_first else parts)
+    assert masked([text.format("7351902")]) == [text.format(MASK * 7)]
+
+
+@seed(7)
+@settings(max_examples=100)
+@given(st.sampled_from(WORDINGS), NUMBERS, st.sampled_from(["a.com/{}", "a.com/?c={}&x", "#{}"]))
+def test_a_code_is_masked_wherever_it_is_repeated(wording, code, place):
+    turns = [f"See {place}", f"{wording} {place}"]
+    shown = masked([turn.replace("{}", code) for turn in turns])
+    assert shown == [turn.replace("{}", MASK * len(code)) for turn in turns]
+
+
+def cpu_seconds(text):
+    return min(timeit.repeat(lambda: masked([text]), timer=time.thread_time, number=1, repeat=2))
+
+
+@pytest.mark.parametrize(
+    "unit", ["1", "1 ", "1,234", "4829 ", "code:", "a1.com/", "send 1 ", "a1", "1\u200b", "x*#1"]
+)
+def test_time_is_linear_on_the_shapes_that_the_patterns_repeat_over(unit):
+    short, long = (f"code 4829 {unit * (size // len(unit))}" for size in (1_000, 20_000))
+    assert cpu_seconds(long) < 5 * 20 * cpu_seconds(short) + 0.005  # quadratic is 400 times
