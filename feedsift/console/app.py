@@ -6,6 +6,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from feedsift.console import assets
+from feedsift.console.access import routes as tokens
 from feedsift.console.access.guard import Guard
 from feedsift.console.access.turns import Turns
 from feedsift.console.api import classify, entities, labels, lists, lookup, posts, review, session
@@ -27,6 +28,7 @@ ROUTERS = [  # tried in this order
     lookup.admin_router,
     review.router,
     session.router,
+    tokens.router,
     operations.router,
     operations.admin_router,
 ]
