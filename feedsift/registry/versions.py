@@ -19,7 +19,9 @@ from hashlib import sha256
 from typing import Any, Literal, TypeVar, cast
 
 import msgspec
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from feedsift.errors import FeedsiftError, describe
@@ -54,6 +56,11 @@ class Coverage(Struct, frozen=True):
     def within(self, topic_id: str) -> "Coverage":
         """In a topic that was made anew or mirrored, no offset has been approved."""
         return self if self.topic_id in (None, topic_id) else Coverage(self.count)
+
+    def covers(self, offsets: NDArray[np.int64]) -> NDArray[np.bool_]:
+        edges = [edge for first, last in self.set_aside for edge in (first, last + 1)]
+        aside = np.searchsorted(edges, offsets, side="right") % 2 == 1
+        return np.asarray((offsets <= self.through) & ~aside)
 
 
 class Version(Struct, frozen=True):
