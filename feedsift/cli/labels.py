@@ -38,6 +38,13 @@ def _labels() -> "Labels":
     return Labels(load_settings())
 
 
+def _name(by: str | None) -> str:
+    try:
+        return by or getpass.getuser()
+    except (KeyError, OSError):  # as in a container that runs under any user id
+        raise FeedsiftError("this user has no name; say who you are with --by NAME") from None
+
+
 @app.command()
 def give(
     answers: Annotated[list[str], typer.Argument(metavar="DETECTOR=yes|no...")],
@@ -62,7 +69,7 @@ def give(
     from feedsift.labels.submissions import Given
     from feedsift.review.entity_answers import EntityAnswers
 
-    said, by = dict(map(_answer, answers)), by or getpass.getuser()
+    said, by = dict(map(_answer, answers)), _name(by)
     if (text is None and post_id is None) == (entity is None) or (entity and only_post):
         raise FeedsiftError("name the post with --text, --id or both; or else an --entity")
     with _labels() as labels:
@@ -108,10 +115,10 @@ def undo(
         all_of, by = by, None
     with _labels() as labels:
         if post_id is not None:
-            label = labels.undo(post_id, by or getpass.getuser())
+            label = labels.undo(post_id, _name(by))
             print(printable(f"{label.id}: {in_words(label.labels)}"))
         else:
-            count = labels.undo_all(all_of, by or getpass.getuser(), since_ms)
+            count = labels.undo_all(all_of, _name(by), since_ms)
             whose = "" if all_of is None else f" of {all_of}"
             print(printable(f"Posts on which answers{whose} were undone: {count:,}"))
 
@@ -200,7 +207,7 @@ def import_labels(
         while rows := list(islice(posts, IMPORT_STEP)):
             labelled = [_unguarded(post) for post in rows if post["labels"]]
             blank += len(rows) - len(labelled)
-            results = labels.restore(labelled, by or getpass.getuser(), settle)
+            results = labels.restore(labelled, _name(by), settle)
             for post, result in zip(labelled, results, strict=True):
                 if isinstance(result, FeedsiftError):
                     reading.bad_rows += 1

@@ -52,6 +52,8 @@ def simulate(
         strategies.strategy(name)
     if out.is_dir() or not out.parent.is_dir():
         raise FeedsiftError(f"{out}: --out must name a file in a folder that exists")
+    if out.resolve() in {path.resolve() for path in (*files, *(test or ()))}:
+        raise FeedsiftError(f"--out {out} is one of the labelled files; name another")
     base = load_model(settings, model, "cpu").fast
     with Reading(files, layout) as replayed, Reading(test or [], layout) as scored:
         posts = list(replayed.labelled())

@@ -15,8 +15,10 @@ _LATER_FIELDS = ("recipient", "conversation")  # last, for programs that count c
 
 def exported(label: Label) -> dict[str, Any]:
     """A labelled post, with its answers if they say more than who gave it and when."""
+    post = label.labelled_post().items()
     row = {
-        **label.labelled_post(),
+        # A sender's own field of such a name would be imported as the label's history.
+        **{name: value for name, value in post if name not in PROVENANCE},
         "labelled_by": label.by,
         "labelled_at": iso_time(label.at, "milliseconds"),
     }

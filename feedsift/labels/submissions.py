@@ -22,6 +22,7 @@ LONGEST_NAME = 128
 PROVENANCE = ("labelled_by", "labelled_at", "answers")  # what an export adds to a post
 UNNAMED = "text-"  # starts the id of a post that came without one
 _LEFT_OF_VERDICT = ("id", "revision", "post", "reasons", "source")
+_YEAR_9999_MS = 253_370_764_800_000
 _AnswerId = Annotated[str, msgspec.Meta(pattern=r"\A[!-~]{1,64}\Z")]
 
 
@@ -120,6 +121,9 @@ def _submission(given: object, declared: Collection[str], importer: str | None) 
         if when is None:
             raise FeedsiftError("labelled_at is not a time such as 2027-01-31T08:00:00Z")
         history = (Answer(labels, check_name(str(by) if by else importer), when),)
+    times = (at for answer in history for at in (answer.at, answer.undone_at or 0))
+    if not all(0 <= at < _YEAR_9999_MS for at in times):
+        raise FeedsiftError("the time of an answer must lie between the years 1970 and 9999")
     return Submission("", post, labels, history)
 
 

@@ -126,8 +126,11 @@ class DiskStore:
 def write_whole(path: Path, content: bytes) -> None:
     """Readers see the old content or the new, also after a crash."""
     draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.draft")
-    with draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)  # on a full disk, each retry would leave another

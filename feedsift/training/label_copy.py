@@ -42,6 +42,7 @@ class LabelCopy:
         self.topic_id, self.position = topic_id, 0
         self._by_id: dict[str, Example] = {}
         self._by_campaign: dict[str, dict[str, _CampaignLabel]] = {}
+        self._ever_said: dict[str, set[tuple[str, bool]]] = {}  # by campaign
         self._listed = []
         self._shared: dict[frozenset[tuple[str, bool]], Mapping[str, bool]] = {}
 
@@ -60,9 +61,15 @@ class LabelCopy:
                 self._by_campaign.setdefault(label.campaign, {})[name] = _CampaignLabel(
                     answers, times
                 )
+                self._ever_said.setdefault(label.campaign, set()).update(answers.items())
                 touched.add(label.campaign)
-        for campaign in touched:
+        for campaign in filter(self._is_disputed, touched):
             self._overturn(self._by_campaign[campaign], offset)
+
+    def _is_disputed(self, campaign: str) -> bool:
+        """Where all labels agree, reading them all for each new one would be quadratic."""
+        said = self._ever_said[campaign]
+        return any((detector, not value) in said for detector, value in said)
 
     def _overturn(self, members: Mapping[str, _CampaignLabel], offset: int) -> None:
         """A campaign's latest answer also corrects what its earlier labels teach."""

@@ -5,6 +5,9 @@ from typer.testing import CliRunner
 
 from feedsift.cli.labels import app
 from feedsift.errors import FeedsiftError
+from feedsift.labels.files import exported
+from feedsift.labels.records import FORMAT, Answer, Label
+from feedsift.labels.submissions import submissions
 from feedsift.review.answering import Labels
 from harness.deployment import environment_for, tenant
 
@@ -106,3 +109,41 @@ def test_an_answer_for_one_post_leaves_its_campaign_and_keeps_its_note(desk, par
     answer = json.loads(run(desk.settings, "history", "a", "--json"))
     assert (answer["id"], answer["scope"], answer["note"]) == ("a", "post", "quotes the scam")
     assert answer["answer"] == desk.standing()["a"]["answer"]
+
+
+@pytest.mark.parametrize("own", [3, [{"labels": {"scam": True}, "by": "mallory", "at": 1}]])
+def test_a_posts_own_field_named_answers_is_not_exported_as_its_history(settings, own):
+    post = {"id": "a", "text": "Who won?", "answers": own}
+    answer = Answer({"scam": True}, "ann", 5).with_id()
+    row = exported(Label(FORMAT, "a", post, "campaign", (answer,), 5))
+    with Labels(settings) as labels:
+        [restored] = labels.restore([row], "importer", False)
+    assert restored.answers == (answer,)
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        {"labelled_at": -(10**15)},
+        {"answers": [{"labels": {"scam": True}, "by": "ann", "at": -(10**18)}]},
+        {
+            "answers": [
+                {"labels": {"scam": False}, "by": "ann", "at": 1, "undone_at": 10**18},
+                {"labels": {"scam": True}, "by": "ann", "at": 2},
+            ]
+        },
+    ],
+)
+def test_a_time_that_no_export_could_write_is_refused_on_import(when):
+    [result] = submissions([{"text": "a", "labels": {"scam": True}, **when}], ["scam"], "ann")
+    assert isinstance(result, FeedsiftError)
+    assert "1970" in str(result)
+
+
+def test_a_user_with_no_name_is_asked_for_one(settings, monkeypatch):
+    def nameless():
+        raise KeyError("getpwuid(): uid not found")
+
+    monkeypatch.setattr("getpass.getuser", nameless)
+    with pytest.raises(FeedsiftError, match="--by"):
+        run(settings, "give", "scam=yes", "--text", "hi")

@@ -47,3 +47,10 @@ def test_curves_rise_with_labels_for_each_strategy_with_and_without_self_trainin
 def test_a_file_with_no_yes_is_refused(simulate):
     with pytest.raises(FeedsiftError, match='too few labels for "scam"'):
         simulate([{"text": text, "labels": {"scam": False}} for text in chatter(20)])
+
+
+def test_the_plots_never_overwrite_the_labelled_file(simulate, tmp_path):
+    posts = [{"text": text, "labels": {"scam": True}} for text in chatter(20)]
+    with pytest.raises(FeedsiftError, match="is one of the labelled files"):
+        simulate(posts, "--out", str(tmp_path / "posts.jsonl"), "--budget", "1", "--seeds", "1")
+    assert len((tmp_path / "posts.jsonl").read_text().splitlines()) == 20

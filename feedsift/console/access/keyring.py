@@ -8,7 +8,7 @@ import hmac
 import secrets
 import time
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -110,7 +110,7 @@ class Keyring:
 
 def _claim_in(secret: str) -> Claim | None:
     parts = secret.split(".", len(Claim._fields) + 1)
-    if secret.isascii() and len(parts) == len(Claim._fields) + 1:
+    if secret.isascii() and len(parts) == len(Claim._fields) + 1 and parts[0] in get_args(Kind):
         return Claim(*parts[:-1])
     return None
 

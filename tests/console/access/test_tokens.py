@@ -141,3 +141,9 @@ def test_a_named_admins_token_serves_in_the_variable_until_it_is_revoked(offline
     assert keyring.identify(secret).name == "admin"
     Tokens(offline).revoke("root")
     assert keyring.identify(secret) is None
+
+
+def test_signing_out_leaves_an_admins_token_that_has_dots_like_a_session(offline):
+    keyring = Keyring(Settings(home=offline.home, token="my.long.pass.phrase.here"))
+    keyring.cut_short("my.long.pass.phrase.here")
+    assert keyring.identify("my.long.pass.phrase.here").name == "admin"
