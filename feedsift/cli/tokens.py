@@ -3,11 +3,11 @@
 import json
 import sys
 from contextlib import AbstractContextManager
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from feedsift.cli.listings import local_time
 from feedsift.cli.models import AsJson
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def list_tokens(as_json: AsJson = False) -> None:
     table = Table("name", "role", "created", "revoked", box=None, pad_edge=False)
     table.add_row("admin", "admin", "built in")
     for token in listed:
-        times = (_when(token["created_at"]), _when(token["revoked_at"]))
+        times = (local_time(at) if at else "" for at in (token["created_at"], token["revoked_at"]))
         table.add_row(Text(printable(token["name"])), token["role"], *times)
     Console().print(table)
 
@@ -85,7 +85,3 @@ def link(
     run = asked_for(settings)
     url = url or (run and run.console) or console_url(settings, settings.console.port)
     print(signed_in_link(settings, url.rstrip("/")))
-
-
-def _when(at: int | None) -> str:
-    return f"{datetime.fromtimestamp(at / 1000):%Y-%m-%d %H:%M}" if at else ""

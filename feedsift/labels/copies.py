@@ -6,17 +6,12 @@ from msgspec import Struct
 
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
+from feedsift.times import DAY_MS, HOUR_MS
 from feedsift.transport.kafka import admin
-from feedsift.transport.topics import (
-    HOUR_MS,
-    SEGMENT_MS,
-    inputs,
-    is_kept_until_scored,
-    topic_configs,
-)
+from feedsift.transport.topics import SEGMENT_MS, inputs, is_kept_until_scored, topic_configs
 
-_FOR_EVER_MS = 100 * 365 * 86_400_000
-_KAFKAS_SEGMENT_MS = 7 * 86_400_000
+_FOR_EVER_MS = 100 * 365 * DAY_MS
+_KAFKAS_SEGMENT_MS = 7 * DAY_MS
 _WITH_COPIES: tuple[TopicRole, ...] = ("review", "flagged", "dead", "labels", "digests")
 
 

@@ -19,9 +19,9 @@ from feedsift.review.services import Connected, Services
 from feedsift.review.tables import labels, posts
 from feedsift.schema import DELETED_AUTHOR
 from feedsift.settings import Settings
-from feedsift.times import now_ms
+from feedsift.times import HOUR_MS, now_ms
 from feedsift.transport.control import encode
-from feedsift.transport.topics import COMPACTION_LAG_MS, HOUR_MS
+from feedsift.transport.topics import COMPACTION_LAG_MS
 
 MOST_IDS = 20_000  # in one record of the control topic
 ABANDONED_MS = 30_000

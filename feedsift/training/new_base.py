@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from itertools import compress
 
 from msgspec.structs import replace
 
@@ -18,7 +17,7 @@ from feedsift.training.correction import Correction, corrected_bundle
 from feedsift.training.examples import Example
 from feedsift.training.gate import Rivals, on_labels, on_traffic, passes
 from feedsift.training.label_copy import LabelCopy
-from feedsift.training.proposals import MAX_JUDGES, covered, offsets_of, unanswered
+from feedsift.training.proposals import MAX_JUDGES, covered_by, unanswered
 
 
 def publish(settings: Settings, base: Bundle, force: bool = False) -> Version:
@@ -32,7 +31,7 @@ def publish(settings: Settings, base: Bundle, force: bool = False) -> Version:
         copy = LabelCopy(pool.services.label_topic)
         examples = copy.current()
         coverage = head.labels.within(copy.topic_id)
-        learnt = list(compress(examples, covered(coverage, offsets_of(examples))))
+        learnt = covered_by(coverage, examples)
         anchors = choose_anchors(_sample(pool))
         candidate = corrected_bundle(base, Correction(base.fast, learnt, anchors, policy).fit())
         entry = describe_bundle(candidate, base, labels=replace(coverage, count=len(learnt)))

@@ -56,16 +56,14 @@ def offsets_of(examples: Sequence[Example]) -> Offsets:
     return np.fromiter((example.offset for example in examples), np.int64, len(examples))
 
 
-def covered(coverage: Coverage, offsets: Offsets) -> Mask:
-    edges = [edge for first, last in coverage.set_aside for edge in (first, last + 1)]
-    aside = np.searchsorted(edges, offsets, side="right") % 2 == 1
-    return np.asarray((offsets <= coverage.through) & ~aside)
+def covered_by(coverage: Coverage, examples: Sequence[Example]) -> list[Example]:
+    return list(compress(examples, coverage.covers(offsets_of(examples))))
 
 
 def keep_trusted(inputs: RefitInputs) -> Proposal:
     """The refit that takes in nothing new. It needs no gate, so nothing can block an undo."""
     learnt = inputs.learnt
-    trusted = list(compress(inputs.examples, covered(learnt, offsets_of(inputs.examples))))
+    trusted = covered_by(learnt, inputs.examples)
     model = inputs.correction(trusted).fit()
     return Proposal(model, Coverage(len(trusted), learnt.through, learnt.set_aside))
 
@@ -76,7 +74,7 @@ def propose(inputs: RefitInputs, retry: bool = False) -> tuple[Proposal, Proposa
     New labels are tried, or with `retry` those that were set aside before.
     """
     learnt, offsets = inputs.learnt, offsets_of(inputs.examples)
-    known = covered(learnt, offsets)
+    known = learnt.covers(offsets)
     wanted = known | ((offsets <= learnt.through) == retry)
     trial = _Trial(inputs, list(compress(inputs.examples, wanted)), known[wanted])
     through = int(offsets[wanted].max(initial=learnt.through))
@@ -165,5 +163,5 @@ def _coverage(offsets: Offsets, taken: Mask, through: int) -> Coverage:
     runs = list(zip(offsets[edges[::2]].tolist(), offsets[edges[1::2] - 1].tolist(), strict=True))
     if len(runs) > MAX_RUNS:
         runs[MAX_RUNS - 1 :] = [(runs[MAX_RUNS - 1][0], runs[-1][1])]
-    count = covered(Coverage(0, through, tuple(runs)), offsets).sum()
+    count = Coverage(0, through, tuple(runs)).covers(offsets).sum()
     return Coverage(int(count), through, tuple(runs))

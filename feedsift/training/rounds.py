@@ -18,6 +18,7 @@ from feedsift.registry.publishing import Registry
 from feedsift.registry.versions import Coverage, State, Version, describe_bundle
 from feedsift.review.pool import Pool
 from feedsift.settings import Settings
+from feedsift.settings.policy import Policy
 from feedsift.times import now_ms
 from feedsift.training.anchors import choose_anchors, read_sample
 from feedsift.training.correction import Fits, ceiling_of, corrected_bundle
@@ -27,7 +28,7 @@ from feedsift.training.gate import passes
 from feedsift.training.proposals import (
     Proposal,
     RefitInputs,
-    covered,
+    covered_by,
     keep_trusted,
     offsets_of,
     propose,
@@ -49,13 +50,14 @@ class Moment(NamedTuple):
     base: Bundle
     live: Bundle
     examples: Sequence[Example]
+    policy: Policy
 
     def learnt(self, coverage: Coverage) -> list[Example]:
-        return list(compress(self.examples, covered(coverage, offsets_of(self.examples))))
+        return covered_by(coverage, self.examples)
 
     def lost(self, coverage: Coverage) -> bool:
         """Whether any of these labels has since been changed, undone or erased."""
-        return int(covered(coverage, offsets_of(self.examples)).sum()) != coverage.count
+        return int(coverage.covers(offsets_of(self.examples)).sum()) != coverage.count
 
 
 class Rounds:
@@ -109,7 +111,8 @@ class Rounds:
             self.live = self._registry.load(head, "cpu", self._base)
         deep_labels = head.deep_labels and head.deep_labels.within(self._topic_id)
         head = replace(head, labels=head.labels.within(self._topic_id), deep_labels=deep_labels)
-        return Moment(state, head, self._base, self.live, examples)
+        policy = state.policy or self._settings.policy
+        return Moment(state, head, self._base, self.live, examples, policy)
 
     def _inputs(self, moment: Moment) -> RefitInputs:
         return RefitInputs(
@@ -118,7 +121,7 @@ class Rounds:
             moment.head.labels,
             moment.examples,
             choose_anchors(read_sample(self._pool)),
-            moment.state.policy or self._settings.policy,
+            moment.policy,
             self._settings.trainer,
             self._fits,
         )
@@ -141,7 +144,7 @@ class Rounds:
 
     def _has_other_ceilings(self, moment: Moment) -> bool:
         """Than the policy now calls for."""
-        model, policy = moment.live.fast, moment.state.policy or self._settings.policy
+        model, policy = moment.live.fast, moment.policy
         if moment.head.version == moment.head.base or not model.unconfirmed:
             return False
         ceilings = zip(model.detectors, model.unconfirmed.ceilings.tolist(), strict=True)
@@ -150,7 +153,7 @@ class Rounds:
     def _review(self, moment: Moment) -> None:
         """Periodic work: second opinions, labels that were set aside, and the deep model."""
         self._start_deep(moment)
-        labels, policy = moment.head.labels, moment.state.policy or self._settings.policy
+        labels, policy = moment.head.labels, moment.policy
         doubted = contradicted(moment.live.fast, moment.learnt(labels), policy)
         self._pool.recheck([example.id for example in doubted])
         if self._automatic and labels.set_aside:
@@ -164,7 +167,7 @@ class Rounds:
         retrained = head.deep_labels is not None and not moment.lost(head.deep_labels)
         bundle = corrected_bundle(base, proposal.model, moment.live if retrained else None)
         offsets = offsets_of(moment.examples)
-        is_new = covered(proposal.labels, offsets) & ~covered(head.labels, offsets)
+        is_new = proposal.labels.covers(offsets) & ~head.labels.covers(offsets)
         names = Counter(example.by for example in compress(moment.examples, is_new))
         labels = replace(proposal.labels, topic_id=self._topic_id)
         entry = describe_bundle(

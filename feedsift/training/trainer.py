@@ -50,6 +50,7 @@ class Trainer:
         self._labels = LabelCopy(self._pool.services.label_topic)
         self._rounds: Rounds | None = None
         self._upkeep_due = 0.0
+        self._ranked: object = None  # the pool's counts when it was last ranked
         self._served = first_model(settings, "cpu")
         self._policy: bytes | None = None
         self._lists: HeldLists = {}
@@ -84,8 +85,12 @@ class Trainer:
         self._name_device(self._rounds.live or self._served)
         if self._rounds.live and (worked or time.monotonic() >= self._upkeep_due):
             self._registry.back_up(self._registry.state())
-            policy = state.policy or self._settings.policy
-            rank_pool(self._pool, self._rounds.live, examples, policy, self._settings)
+            stats = self._pool.stats()
+            contents = stats.posts, stats.campaigns, stats.dropped
+            if worked or contents != self._ranked:
+                policy = state.policy or self._settings.policy
+                rank_pool(self._pool, self._rounds.live, examples, policy, self._settings)
+                self._ranked = contents
             self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
 
     def _tell_feeder(self, state: State, newest: Bundle | None) -> None:

@@ -18,7 +18,7 @@ from feedsift.training.anchors import built_in, choose_anchors
 from feedsift.training.correction import Correction, Fits
 from feedsift.training.examples import Example
 from feedsift.training.gate import compare_answers, compare_flags, passes
-from feedsift.training.proposals import RefitInputs, covered, keep_trusted, propose
+from feedsift.training.proposals import RefitInputs, keep_trusted, propose
 from feedsift.training.ranking import in_order
 from feedsift.training.second_opinions import contradicted
 from harness.campaigns import MISSED, TWINS, chatter, respelt, reworded, variants
@@ -240,7 +240,7 @@ def test_a_coverage_names_exactly_the_labels_that_were_taken(taken):
     offsets = np.array(sorted(taken), np.int64)
     mask = np.array([taken[offset] for offset in offsets], np.bool_)
     coverage = proposals._coverage(offsets, mask, 60)
-    assert covered(coverage, offsets).tolist() == mask.tolist()
+    assert coverage.covers(offsets).tolist() == mask.tolist()
     assert coverage.count == mask.sum()
 
 

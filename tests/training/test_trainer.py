@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 import pytest
 
 from feedsift.errors import FeedsiftError
-from feedsift.health.presence import roster
+from feedsift.health.presence import Presence, roster
 from feedsift.models.architectures import architecture
 from feedsift.models.bundle import Bundle
 from feedsift.models.interface import Training
@@ -18,7 +18,7 @@ from feedsift.review.erasure import erase
 from feedsift.review.pool import Pool
 from feedsift.settings.policy import Policy
 from feedsift.training.anchors import built_in
-from feedsift.training.trainer import run_trainer
+from feedsift.training.trainer import Trainer, run_trainer
 from feedsift.transport.kafka import admin, consumer, producer
 from feedsift.transport.redis import connect_redis
 from feedsift.transport.topics import ensure_topics
@@ -308,3 +308,17 @@ def test_learning_goes_on_after_kafka_and_redis_have_been_down(own_stack, eventu
             say(labels, "b", variants(MISSED[1], 3))
             eventually(lambda: learnt(registry) == 6)
             eventually(lambda: read_pointer(settings).model == registry.state().head)
+
+
+def test_the_pool_is_ranked_again_only_when_it_has_changed(settings, desk_on_sqlite, monkeypatch):
+    desk, rankings = desk_on_sqlite, []
+    monkeypatch.setattr("feedsift.training.trainer.UPKEEP_SECONDS", 0)
+    monkeypatch.setattr("feedsift.training.rounds.FIRST_PAUSE_SECONDS", 600)
+    monkeypatch.setattr("feedsift.training.trainer.rank_pool", lambda *_: rankings.append(1))
+    with Presence(settings, "trainer") as presence, closing(Trainer(settings, presence)) as leader:
+        for _ in range(3):
+            leader.lead()
+        assert len(rankings) == 1
+        desk.send(desk.verdict("new", "Is this a scam?"))
+        leader.lead()
+        assert len(rankings) == 2
