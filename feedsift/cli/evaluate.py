@@ -49,7 +49,9 @@ def evaluate(
     ] = 200,
     precision: Annotated[
         float,
-        typer.Option(min=0, max=1, help="Wanted of flags.", rich_help_panel=_SUGGESTING),
+        typer.Option(
+            min=0, max=1, help="The precision that flags should have.", rich_help_panel=_SUGGESTING
+        ),
     ] = 0.95,
     review_budget: Annotated[
         float,
@@ -95,7 +97,7 @@ def evaluate(
 
 
 def _check_report(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):  # so that a slip overwrites no labelled file
+    if path.suffix.lower() not in (".html", ".htm"):  # so a typo cannot overwrite labelled posts
         raise FeedsiftError(f"--report {path}: name a file that ends in .html")
     if not path.parent.is_dir():
         raise FeedsiftError(f"--report {path}: there is no folder {path.parent}")
@@ -112,7 +114,7 @@ def _write_report(path: Path, content: bytes) -> None:
 def _score(
     model: str, posts: Sequence[LabelledPost], settings: Settings, alone: bool
 ) -> list[tuple["Scored", "Model"]]:
-    """Through the pipeline, so that these are the scores that verdicts would carry."""
+    """Score through the pipeline, so that these are the scores that verdicts would carry."""
     import msgspec
     import numpy as np
 
@@ -123,7 +125,7 @@ def _score(
     from feedsift.registry.named import load_model
 
     bundle = load_model(settings, model, settings.device)
-    _check_detectors(str(model), bundle.detectors, posts)
+    _check_detectors(model, bundle.detectors, posts)
     pipeline, parts = Pipeline(bundle, settings.policy), []
     for start in range(0, len(posts), _BATCH):
         records = [
@@ -138,7 +140,7 @@ def _score(
     texts = [post["text"] for post in posts]
     contexts = [turn_texts(post.get("context")) for post in posts]
     unfamiliar = round(float(bundle.fast.unfamiliar(texts).mean()), 4)
-    served = Scored(str(model), bundle.version, bundle.detectors, np.concatenate(parts), unfamiliar)
+    served = Scored(model, bundle.version, bundle.detectors, np.concatenate(parts), unfamiliar)
     found: list[tuple[Scored, Model]] = [(served, bundle.deep or bundle.fast)]
     for part in (bundle.fast, bundle.deep) if alone and bundle.deep else ():
         name, scores = f"{model} ({part.architecture} alone)", part.score(texts, contexts)

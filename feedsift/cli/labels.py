@@ -51,17 +51,17 @@ def give(
     text: Annotated[str | None, typer.Option(help="The post's text.")] = None,
     post_id: Annotated[
         str | None,
-        typer.Option("--id", help="Enough for a post that is pooled, flagged or labelled."),
+        typer.Option("--id", help="Needs no --text if the post is in review, flagged or labelled."),
     ] = None,
     only_post: Annotated[
         bool, typer.Option("--only-post", help="Leave the rest of its campaign as it is.")
     ] = False,
-    note: Annotated[str | None, typer.Option(help="Why, for whoever looks the post up.")] = None,
+    note: Annotated[str | None, typer.Option(help="A reason, shown in look-ups.")] = None,
     entity: Annotated[
         str | None, typer.Option(help="A sender or a contact, to answer for all of its posts.")
     ] = None,
     confirm: Annotated[
-        bool, typer.Option("--confirm", help="Block the entity though it has a clean past.")
+        bool, typer.Option("--confirm", help="Block the entity despite its clean history.")
     ] = False,
     by: By = None,
 ) -> None:
@@ -102,7 +102,7 @@ def undo(
     ] = None,
     by: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="With --since, whose answers. Else who does this."),
+        typer.Option(metavar="NAME", help="Who undoes. With --since alone, whose answers to undo."),
     ] = None,
 ) -> None:
     """Take back a post's latest answer, or many answers. The ones before them stand again."""
@@ -205,7 +205,7 @@ def import_labels(
     with Reading(files, layout) as reading, _labels() as labels:
         posts = reading.labelled()
         while rows := list(islice(posts, IMPORT_STEP)):
-            labelled = [_unguarded(post) for post in rows if post["labels"]]
+            labelled = [_unescaped(post) for post in rows if post["labels"]]
             blank += len(rows) - len(labelled)
             results = labels.restore(labelled, _name(by), settle)
             for post, result in zip(labelled, results, strict=True):
@@ -238,7 +238,7 @@ def _changes_no_action(taught: list[str], acting: list[str]) -> str:
     return f"{words} To act on {taught[0]}, give it thresholds in the policy."
 
 
-def _unguarded(post: Mapping[str, Any]) -> Mapping[str, Any]:
+def _unescaped(post: Mapping[str, Any]) -> Mapping[str, Any]:
     """A row of an exported CSV, without the apostrophes that kept its cells from being formulas."""
     from feedsift.connectors.files.spreadsheet import original_cell
 

@@ -46,7 +46,7 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 @contextmanager
 def writing(file: Path | None) -> Iterator[TextIO]:
-    """An earlier export is replaced only by a whole one, which only its owner can read."""
+    """Write a file atomically, readable by its owner alone. No file, or `-`, is stdout."""
     from tempfile import NamedTemporaryFile
 
     if file is None or str(file) == "-":

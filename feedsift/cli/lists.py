@@ -129,7 +129,7 @@ def _given(entries: list[str]) -> "Entities":
 
 @contextmanager
 def _reporting(entities: "Entities") -> Iterator["Entities"]:
-    """As with files of posts, the rest is served and the status is 1."""
+    """Report bad entries. The good ones are still used, and the exit status is 1."""
     if entities.found or entities.bad > 1:
         for problem in entities.problems:
             print(f"feedsift: {printable(str(problem))}", file=sys.stderr)

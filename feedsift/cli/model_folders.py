@@ -23,7 +23,7 @@ def check_replaceable(out: Path) -> None:
 
 
 def save_model(bundle: "Bundle", out: Path) -> None:
-    """Written aside and then moved in, so that a full disk leaves the old model whole."""
+    """Write to a temporary folder and then move it in, so a full disk leaves the old model."""
     from feedsift.models.bundle import MANIFEST
 
     try:

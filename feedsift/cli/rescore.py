@@ -18,9 +18,7 @@ def rescore(
     since: Annotated[str, typer.Option(help=SINCE)],
     dry_run: Annotated[
         bool,
-        typer.Option(
-            "--dry-run", help="Count the changes, also those of rules in shadow, and write nothing."
-        ),
+        typer.Option("--dry-run", help="Only count the changes, including those of shadow rules."),
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:

@@ -11,7 +11,7 @@ from feedsift.pipeline.conversations import Conversations
 from feedsift.pipeline.decode import Batch
 from feedsift.pipeline.step import Pipeline
 
-SCORERS = 2  # the fast model's kernel frees the interpreter for about half of the work
+SCORERS = 2  # the fast model's kernel releases the GIL for about half of the work
 
 
 def score_in_order(pipeline: Pipeline, batches: Iterable[Rows], output: Output) -> None:

@@ -28,9 +28,9 @@ def simulate(
         list[str] | None, typer.Option(help="Only this strategy; may be repeated.")
     ] = None,
     self_training: Annotated[bool, typer.Option(help="Also run each with self-training.")] = True,
-    budget: Annotated[int, typer.Option(min=1, help="Labels in all.")] = 200,
+    budget: Annotated[int, typer.Option(min=1, help="The total number of labels.")] = 200,
     step: Annotated[int, typer.Option(min=1, help="Labels between refits.")] = 20,
-    seeds: Annotated[int, typer.Option(min=1)] = 3,
+    seeds: Annotated[int, typer.Option(min=1, help="Runs to average over.")] = 3,
     out: Annotated[Path, typer.Option(help="Where to write the plots.")] = Path("curves.html"),
     as_json: Annotated[bool, typer.Option("--json", help="Print the curves as JSON.")] = False,
     *,

@@ -28,7 +28,7 @@ def post_answers(own: Label, shared: Mapping[str, Said], keep_ms: int) -> dict[s
 
 
 def answers_on(post_id: str, labels: Iterable[Label]) -> list[Answer]:
-    """Those of a campaign's standing answers that concern this post, the oldest first."""
+    """A campaign's standing answers that apply to this post, the oldest first."""
     found = (
         answer
         for label in labels

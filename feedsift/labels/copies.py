@@ -11,12 +11,12 @@ from feedsift.transport.kafka import admin
 from feedsift.transport.topics import SEGMENT_MS, inputs, is_kept_until_scored, topic_configs
 
 _FOR_EVER_MS = 100 * 365 * DAY_MS
-_KAFKAS_SEGMENT_MS = 7 * DAY_MS
+_DEFAULT_SEGMENT_MS = 7 * DAY_MS
 _WITH_COPIES: tuple[TopicRole, ...] = ("review", "flagged", "dead", "labels", "digests")
 
 
 class Copy(Struct):
-    """`until` is in epoch milliseconds, or None if nothing sets an end."""
+    """`until` is in epoch milliseconds, or None if the copy has no expiry."""
 
     where: str
     until: int | None
@@ -54,7 +54,7 @@ def _in_servers(settings: Settings) -> Iterator[Copy]:
 
 
 def _until_scored(topic: str, at: int, settings: Settings) -> Copy:
-    """`feedsift up` or the workers delete old posts, and Kafka's retention is off."""
+    """For a topic without retention, whose scored posts `feedsift up` or the workers delete."""
     until = at + settings.topics.retention_hours * HOUR_MS + SEGMENT_MS
     note = "it expires with its segment, once that is scored"
     if settings.kafka:
@@ -75,5 +75,5 @@ def _in_topic(topic: str, values: dict[str, str], at: int, has_tombstone: bool) 
     retention = int(values.get("retention.ms", -1))
     if "delete" not in policy or not 0 <= retention <= _FOR_EVER_MS:
         return Copy(where, None, "set retention.ms on the topic to bound this")
-    segment = int(values.get("segment.ms", _KAFKAS_SEGMENT_MS))
+    segment = int(values.get("segment.ms", _DEFAULT_SEGMENT_MS))
     return Copy(where, at + retention + segment, "it expires with its segment")

@@ -14,16 +14,16 @@ KIND = "erasure/"
 
 
 class Erasure(Struct, frozen=True):
-    """Covers these posts for good, and what these authors wrote until `at`."""
+    """Erases these posts permanently, and what these authors wrote up to `at`."""
 
     at: int
     posts: tuple[str, ...] = ()
     authors: tuple[str, ...] = ()
-    done: bool = False  # until then, a feeder finishes it
+    done: bool = False  # if it stays false, the feeder finishes the erasure
 
 
 def conceal(prefix: str, name: object) -> str:
-    """Keyed by the prefix, so that a table of digests serves for one deployment only."""
+    """Hash an id or an author. The prefix is the key, so digests differ between deployments."""
     key = prefix.encode()[:64]
     return blake2b(str(name).encode(errors="replace"), digest_size=12, key=key).hexdigest()
 
@@ -52,7 +52,7 @@ class Erased:
         self._authors[conceal(self._prefix, author)] = at
 
     def covers(self, post_id: str, post: Mapping[str, Any], seen_at: int) -> bool:
-        """An author's later posts are not covered, or erasure would hide a scammer for good."""
+        """An author's later posts are not covered, or a scammer could hide by being erased."""
         if self._posts and conceal(self._prefix, post_id) in self._posts:
             return True
         if not self._authors or post.get("author") is None:

@@ -10,11 +10,11 @@ from feedsift.labels.submissions import PROVENANCE
 from feedsift.times import iso_time
 
 _POST_FIELDS = ("id", "text", "context", "source", "author", "created_at", "revision")
-_LATER_FIELDS = ("recipient", "conversation")  # last, for programs that count columns
+_LATER_FIELDS = ("recipient", "conversation")  # added last, so that older columns keep their place
 
 
 def exported(label: Label) -> dict[str, Any]:
-    """A labelled post, with its answers if they say more than who gave it and when."""
+    """A labelled post, with its full history unless that is one plain answer."""
     post = label.labelled_post().items()
     row = {
         # A sender's own field of such a name would be imported as the label's history.

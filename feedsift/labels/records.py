@@ -37,14 +37,14 @@ class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
         return in_hex(digest(self.by, str(self.at), *said))
 
     def with_id(self) -> Self:
-        """One that came without an id gets the same one whenever it is read."""
+        """Derive a stable id from the answer's content, if it has none."""
         return self if self.id else replace(self, id=self.fingerprint)
 
 
 class Sampled(Struct, frozen=True):
     """A labelled post of the random sample, and what the model had said of it.
 
-    Only those whose `why` is "sample" were put before a moderator by chance.
+    Only those whose `why` is "sample" were chosen for review at random.
     """
 
     labels: dict[str, bool]
@@ -57,7 +57,7 @@ class Sampled(Struct, frozen=True):
 class Label(Struct, frozen=True, omit_defaults=True, gc=False):
     """`verdict` is what the post had before its first answer (without `post`), where known.
 
-    `why` is how it came before a moderator. `settles` is false for an imported label, which
+    `why` is the reason that it was in review. `settles` is false for an imported label, which
     teaches the model but gives no post a verdict. The label of an `entity` has its name as id and
     as text; it settles that entity's posts, and teaches nothing.
     """
@@ -124,7 +124,7 @@ class Label(Struct, frozen=True, omit_defaults=True, gc=False):
         return replace(self, answers=answers)
 
     def merged(self, others: Iterable[Answer]) -> Self:
-        """With these answers as well. One that either side has undone stays undone."""
+        """Add these answers. One that is undone on either side stays undone."""
         answers: dict[str, Answer] = {}
         for answer in (*self.answers, *others):
             known = answers.setdefault(answer.fingerprint, answer)  # a file may not give ids
@@ -134,7 +134,7 @@ class Label(Struct, frozen=True, omit_defaults=True, gc=False):
         return replace(self, answers=tuple(sorted(answers.values(), key=lambda one: one.at)))
 
 
-class _Versioned(Struct):
+class _FormatOnly(Struct):
     format: int
 
 
@@ -152,7 +152,7 @@ def decode_label(raw: bytes) -> Label | None:
     except (ValueError, RecursionError):
         pass
     try:
-        found = msgspec.json.decode(raw, type=_Versioned).format
+        found = msgspec.json.decode(raw, type=_FormatOnly).format
     except (ValueError, RecursionError):
         return None
     if found > FORMAT:

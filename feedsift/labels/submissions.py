@@ -1,4 +1,4 @@
-"""A labelled post as someone hands it in: checked, then joined with the post's earlier label."""
+"""Validates submitted labelled posts, and merges each with the post's earlier label."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -21,7 +21,7 @@ MOST_ANSWERS = 1000  # for one post
 LONGEST_NAME = 128
 PROVENANCE = ("labelled_by", "labelled_at", "answers")  # what an export adds to a post
 UNNAMED = "text-"  # starts the id of a post that came without one
-_LEFT_OF_VERDICT = ("id", "revision", "post", "reasons", "source")
+_OMITTED_FROM_VERDICT = ("id", "revision", "post", "reasons", "source")
 _YEAR_9999_MS = 253_370_764_800_000
 _AnswerId = Annotated[str, msgspec.Meta(pattern=r"\A[!-~]{1,64}\Z")]
 
@@ -73,7 +73,7 @@ def check_labels(labels: object, declared: Collection[str]) -> dict[str, bool]:
 def submissions(
     posts: Collection[object], declared: Collection[str], importer: str | None = None
 ) -> list[Submission | FeedsiftError]:
-    """Only an import may say who answered; `importer` stands in where it does not."""
+    """Only an import may name who answered. `importer` is the default name for its rows."""
     results: list[Submission | FeedsiftError] = []
     records: list[bytes] = []
     for given in posts:
@@ -134,12 +134,12 @@ def first_label(one: Submission, seen: Verdict | None, campaign: str, why: Why |
     post = {**seen["post"], **{name: part for name, part in one.post.items() if part is not None}}
     if seen["revision"] > (one.post.get("revision") or 0):
         post["revision"] = seen["revision"]
-    verdict = {name: value for name, value in seen.items() if name not in _LEFT_OF_VERDICT}
+    verdict = {name: value for name, value in seen.items() if name not in _OMITTED_FROM_VERDICT}
     return Label(FORMAT, one.id, post, campaign, (), 0, why=why, verdict=verdict)
 
 
 def continued(earlier: Label, fresh: Label, by: str, importing: bool) -> Label:
-    """The earlier label, ready for another answer. Answers about another text lapse."""
+    """The earlier label, ready for another answer. If the text changed, its answers are undone."""
     if earlier.entity:
         raise FeedsiftError(f"id {earlier.id} names an entity; answer at /v1/entities/answers")
     if earlier.text == fresh.text:
@@ -159,7 +159,7 @@ def continued(earlier: Label, fresh: Label, by: str, importing: bool) -> Label:
 
 
 def answered(label: Label, one: Submission, by: str, settles: bool) -> Label:
-    """Saying the same again adds nothing, so that a retry without an id is safe too."""
+    """Add the answer. A repeat of the last one adds nothing, so a retry without an id is safe."""
     at, given = label.written_at, one.given
     if one.history and all(answer.at for answer in one.history):
         history = (replace(answer.with_id(), at=min(answer.at, at)) for answer in one.history)

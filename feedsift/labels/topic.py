@@ -10,7 +10,7 @@ from feedsift.transport.broker import Broker
 
 
 class Change(NamedTuple):
-    """It replaces any earlier one with its id."""
+    """A record of the topic. It replaces any earlier record with the same id."""
 
     offset: int
     id: str

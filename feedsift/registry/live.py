@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 class _Fault(NamedTuple):
     reason: str
-    retry_at: float  # never, for a model, a policy or a list that is itself at fault
+    retry_at: float  # infinite if the model, policy or list is itself invalid
 
 
 class LiveModel:
@@ -77,7 +77,7 @@ class LiveModel:
     def _start(self) -> None:
         """Serve what is live; failing that, the last good model; only then the configured one."""
         last_good = self._serving = self._last_good()
-        wanted = self._ask_anyone() or last_good
+        wanted = self._ask_redis_or_kafka() or last_good
         patience = 0 if last_good.model else self._settings.trainer.model_wait_seconds
         model, bundle = self._wait_for(wanted.model, patience)
         if wanted.model and bundle is None:
@@ -93,21 +93,21 @@ class LiveModel:
     def _first_lists(
         self, wanted: dict[str, StoredList], last_good: dict[str, StoredList]
     ) -> HeldLists:
-        """One that is out of reach, and has no last good copy, is waited for as a model is."""
+        """Load the lists, waiting for any that is unavailable and has no last good copy."""
         deadline = time.monotonic() + self._settings.trainer.model_wait_seconds
         lists = follow_lists({}, wanted, self._load_list)
         lost = {name: last_good[name] for name in last_good.keys() & wanted.keys() - lists.keys()}
         lists |= follow_lists({}, lost, self._load_list)
         while time.monotonic() < deadline and not all(
-            name in lists or self._is_hopeless(one.file) for name, one in wanted.items()
+            name in lists or self._is_invalid(one.file) for name, one in wanted.items()
         ):
             time.sleep(self._settings.trainer.poll_seconds)
             with suppress(FeedsiftError):
-                wanted = self._ask_redis().lists  # its file goes when it is changed
+                wanted = self._ask_redis().lists  # a changed list has a new file
             lists = follow_lists(lists, wanted, self._load_list)
         return lists
 
-    def _ask_anyone(self) -> Pointer | None:
+    def _ask_redis_or_kafka(self) -> Pointer | None:
         """Kafka knows what is live even when Redis is down, and it holds the policy itself."""
         try:
             return self._ask_redis()
@@ -124,7 +124,7 @@ class LiveModel:
             self._registry.close()
 
     def _ask_redis(self) -> Pointer:
-        """An empty Redis, or one restored from an old snapshot, is first put right from Kafka."""
+        """An empty Redis, or one restored from an old snapshot, is first refilled from Kafka."""
         raw = self._registry.redis.pointer()
         with suppress(FeedsiftError):
             pointer = decode(raw, Pointer, "the pointer")
@@ -141,10 +141,10 @@ class LiveModel:
     def _wait_for(
         self, model: Version | None, seconds: float
     ) -> tuple[Version | None, Bundle | None]:
-        """Another part may be about to send Redis the files, and posts wait safely in Kafka."""
+        """Wait for another process to upload the model. Meanwhile, posts are safe in Kafka."""
         deadline = time.monotonic() + seconds
         while model and (bundle := self._load_model(model, None)) is None:
-            if self._is_hopeless(model.version) or time.monotonic() >= deadline:
+            if self._is_invalid(model.version) or time.monotonic() >= deadline:
                 return None, None
             time.sleep(self._settings.trainer.poll_seconds)
         return (model, bundle) if model else (None, None)
@@ -170,7 +170,7 @@ class LiveModel:
         self._swap(wanted)
 
     def _swap(self, wanted: Pointer) -> None:
-        """The model, the policy and each list move on their own: a bad one holds back no other."""
+        """Swap the model, the policy and each list separately, so a bad one blocks no other."""
         now, before = self._serving, self.pipeline
         self._faults = {name: why for name, why in self._faults.items() if name in _names(wanted)}
         bundle = policy = None
@@ -223,7 +223,7 @@ class LiveModel:
         self._faults = {other: why for other, why in self._faults.items() if other != name}
         return loaded
 
-    def _is_hopeless(self, name: str) -> bool:
+    def _is_invalid(self, name: str) -> bool:
         return name in self._faults and self._faults[name].retry_at == math.inf
 
     def _serve(self, serving: Pointer, bundle: Bundle, policy: Policy, lists: HeldLists) -> None:
@@ -264,7 +264,7 @@ class LiveModel:
 
 
 def _pause_after(error: Exception) -> float:
-    """Missing files may arrive at any moment, and a lack of memory may pass."""
+    """Seconds until a retry: missing files may arrive any time, and memory may be freed."""
     if isinstance(error, Unavailable):
         return 0
     return math.inf if isinstance(error, FeedsiftError | ArithmeticError) else RELOAD_SECONDS

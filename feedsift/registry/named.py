@@ -11,7 +11,7 @@ LIVE = "live"
 
 
 def load_model(settings: Settings, name: str, device: Device) -> Bundle:
-    """A folder of that name comes first. Only the registry's models need Kafka and Redis."""
+    """A folder of that name takes precedence. Only the registry's models need Kafka and Redis."""
     if not _is_in_registry(name):
         return load_bundle(name, device)
     from feedsift.registry.publishing import Registry

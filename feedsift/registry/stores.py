@@ -11,7 +11,7 @@ from feedsift.settings import Settings
 from feedsift.transport.redis import RedisConnection
 
 CHUNK_BYTES = 512 * 1024  # one large reply would stall Redis, and the reader's other threads
-UPLOAD_SECONDS = 600  # a killed writer's half-sent file expires
+UPLOAD_SECONDS = 600  # the TTL of a partial upload
 
 _COMPARE_AND_SET = """
 if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
@@ -124,7 +124,7 @@ class DiskStore:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Readers see the old content or the new, also after a crash."""
+    """Write atomically: readers see the old content or the new, even after a crash."""
     draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.draft")
     try:
         with draft.open("wb") as file:

@@ -1,6 +1,6 @@
 """How the watch table reaches each process that serves: a Redis stream of its changes.
 
-The stream opens with the whole table, in as many messages as it takes.
+The stream starts with a snapshot of the whole table, which may span several messages.
 """
 
 import logging
@@ -38,7 +38,7 @@ class WatchWriter(RedisConnection):
         self._last_id: bytes | None = None
 
     def is_current(self) -> bool:
-        """False until `replace`, and once Redis has failed, been wiped or been restored."""
+        """Whether the stream ends with our last write. If not, `replace` must write it anew."""
         with self.connected() as redis:
             last: Any = redis.xrevrange(self._key, count=1)
         return bool(last) and last[0][0] == self._last_id
@@ -69,14 +69,14 @@ class WatchWriter(RedisConnection):
 
 
 class WatchReader(RedisConnection):
-    """While Redis is away, `table` stays as it was."""
+    """While Redis is down, `table` keeps its last content."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.table = WatchTable()
         self._key = settings.key("watch")
         self._last_id = b"0"
-        self._opened: list[Entry] | None = None
+        self._snapshot: list[Entry] | None = None
 
     def catch_up(self, wait_ms: int | None = None) -> None:
         with self.connected() as redis:
@@ -101,11 +101,11 @@ class WatchReader(RedisConnection):
         if message.entries:
             templates_of([""], [""])  # loads the compiled code here, and not within a batch
         if message.opens_table:
-            self._opened = []
-        if self._opened is None:
+            self._snapshot = []
+        if self._snapshot is None:
             self.table.update(message.entries)
             return
-        self._opened += message.entries
+        self._snapshot += message.entries
         if message.closes_table:
-            self.table.replace(self._opened)
-            self._opened = None
+            self.table.replace(self._snapshot)
+            self._snapshot = None

@@ -24,8 +24,8 @@ from feedsift.transport.control import encode
 from feedsift.transport.topics import COMPACTION_LAG_MS
 
 MOST_IDS = 20_000  # in one record of the control topic
-ABANDONED_MS = 30_000
-PROMPT_MS = HOUR_MS
+ABANDONED_MS = 30_000  # after this, the feeder finishes an unfinished erasure
+ROLL_MS = HOUR_MS  # between the dummy records that make Kafka close a segment
 _NO_POST = b"\xff"  # not UTF-8, so no label has this key
 
 
@@ -53,25 +53,25 @@ def erase(settings: Settings, post_ids: Collection[str] = (), author: str | None
 
 
 class Erasures:
-    """The feeder's part. It ends with the time that the receipt gave."""
+    """In the feeder: finishes abandoned erasures, and gets the labels topic compacted in time."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
         self._finished: set[str] = set()
         self._unfinished: dict[str, Erasure] = {}
-        self._latest_at, self._prompt_at = 0, 0.0
+        self._latest_at, self._roll_at = 0, 0.0
 
     def follow(self) -> None:
-        """Remove an author's posts that came into the store while the command ran."""
+        """Read new erasures, and remove an author's posts that were stored while one ran."""
         records = self._services.control.read(KIND)
-        news = read_erasures(
+        pending = read_erasures(
             {key: one for key, one in records.items() if key not in self._finished}
         )
-        self._finished |= {key for key, erasure in news.items() if erasure.done}
-        self._unfinished = {key: erasure for key, erasure in news.items() if not erasure.done}
-        self._latest_at = max([self._latest_at, *(erasure.at for erasure in news.values())])
+        self._finished |= {key for key, erasure in pending.items() if erasure.done}
+        self._unfinished = {key: erasure for key, erasure in pending.items() if not erasure.done}
+        self._latest_at = max([self._latest_at, *(erasure.at for erasure in pending.values())])
         oldest = now_ms() - self._services.settings.learning.keep_ms
-        recent = [one for one in news.values() if one.done and one.authors and one.at > oldest]
+        recent = [one for one in pending.values() if one.done and one.authors and one.at > oldest]
         if ids := [name for erasure in recent for name in _authors_posts(self._services, erasure)]:
             _remove_posts(self._services, ids)
             self._services.store.remove_traces()
@@ -83,20 +83,20 @@ class Erasures:
                 del self._unfinished[key]
         # Kafka compacts only closed segments, and closes one only when a record arrives.
         is_waiting = now_ms() - self._latest_at < 2 * COMPACTION_LAG_MS + 2 * HOUR_MS
-        if not self._prompt_at or not is_waiting:
-            self._prompt_at = time.monotonic() + PROMPT_MS / 1000
-        elif time.monotonic() >= self._prompt_at:
+        if not self._roll_at or not is_waiting:
+            self._roll_at = time.monotonic() + ROLL_MS / 1000
+        elif time.monotonic() >= self._roll_at:
             self._services.broker.publish("labels", [_NO_POST], [b"{}"])
-            self._prompt_at = time.monotonic() + PROMPT_MS / 1000
+            self._roll_at = time.monotonic() + ROLL_MS / 1000
 
 
 def _carry_out(services: Services, key: str, erasure: Erasure, ids: list[str]) -> dict[str, int]:
     ids = list(dict.fromkeys([*ids, *_authors_posts(services, erasure)]))
-    with services.label_index.writing() as db:  # a writer that had not seen the erasure is done
+    with services.label_index.writing() as db:  # the lock waits for writes that began earlier
         ids = list(dict.fromkeys([*ids, *_authors_labels(db, services.settings.prefix, erasure)]))
     removed = {"labels": _remove_labels(services, ids)} | _remove_posts(services, ids)
     services.store.remove_traces()
-    # An author's posts are now known by id too, in case one comes back without its author.
+    # Record the author's posts by id too, in case one is sent again without its author.
     known = dict.fromkeys(
         [*erasure.posts, *(conceal(services.settings.prefix, name) for name in ids)]
     )

@@ -47,7 +47,7 @@ class Services:
         return None
 
     def require_trainers_store(self) -> None:
-        """Another store would never fill. With Redis or the store down, there is no telling."""
+        """Only the trainer's store is filled. With Redis or the store down, this passes."""
         with suppress(Unavailable):
             if theirs := self.other_store(roster(self.settings)):
                 raise FeedsiftError(
@@ -58,7 +58,7 @@ class Services:
 
 
 class Connected:
-    """Takes settings, or the services of another such object, which they then share."""
+    """A base class for users of `Services`. Pass settings, or another's services to share them."""
 
     def __init__(self, source: Settings | Services) -> None:
         self.services = source if isinstance(source, Services) else Services(source)

@@ -3,7 +3,7 @@
 from feedsift.settings import Settings
 from feedsift.transport.redis import RedisConnection
 
-# The last of these marks the others, so that a Redis without them is not scanned.
+# `feeder:*` goes last, since its key tells whether any are left after an interruption.
 _KEYS = (
     *("pool:*", "flagged:*", "settled:*", "reservoir:*", "labels:*", "floors:*"),
     *("spilled", "sweeps", "feeder:*"),
@@ -11,7 +11,7 @@ _KEYS = (
 
 
 def drop_pool_in_redis(connection: RedisConnection, settings: Settings) -> bool:
-    """False if there was none."""
+    """Returns whether there was anything to remove."""
     with connection.connected() as redis:
         if not redis.exists(settings.key("feeder", "positions")):
             return False

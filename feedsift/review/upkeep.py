@@ -27,7 +27,7 @@ def is_full(counters: dict[str, int], limits: Learning) -> bool:
 
 
 def expire(db: Connection, limits: Learning) -> bool:
-    """As the others here, it does one step, and says whether more may be left."""
+    """Like the other functions here, it does one step, and returns whether more may be left."""
     oldest = now_ms() - limits.keep_ms
     db.execute(bursts.delete().where(bursts.c.ends < oldest))
     db.execute(skips.delete().where(skips.c.until < now_ms()))
@@ -40,7 +40,7 @@ def make_space(db: Connection, limits: Learning) -> bool:
 
 
 def trim_reservoir(db: Connection, limits: Learning) -> bool:
-    """What only the learner may see is kept no longer than the learner needs it."""
+    """Delete sampled posts that no moderator may see, once they fall out of the reservoir."""
     latest = select(posts.c.seq).where(IS_SAMPLED).order_by(posts.c.seq.desc())
     last = db.execute(latest.offset(limits.reservoir_size).limit(1)).scalar()
     return last is not None and _delete_oldest(
@@ -49,8 +49,10 @@ def trim_reservoir(db: Connection, limits: Learning) -> bool:
 
 
 def trim_pool(db: Connection, limits: Learning) -> bool:
-    """The least useful campaigns leave, but samples keep a tenth of the places. Their posts stay
-    in the store, with the model's verdict."""
+    """Drop the lowest-priority campaigns, keeping a tenth of the pool for random samples.
+
+    Their posts stay in the store, with the model's verdict.
+    """
     size = min(limits.pool_size, limits.review_per_day or limits.pool_size)
     excess = min(STEP, db.execute(select(func.count()).select_from(pool)).scalar_one() - size)
     if excess <= 0:
@@ -59,7 +61,7 @@ def trim_pool(db: Connection, limits: Learning) -> bool:
     bursting = select(bursts.c.campaign).where(bursts.c.ends > now_ms())
     in_use = bursting.union_all(select(leases.c.campaign).where(leases.c.until > now_ms()))
     lowest = select(pool.c.campaign).where(pool.c.campaign.not_in(in_use)).order_by(pool.c.priority)
-    if size < limits.pool_size:  # a report is never over the budget
+    if size < limits.pool_size:  # the daily budget never drops a report
         lowest = lowest.where(pool.c.priority < REPORT_TIER)
     spare = db.execute(select(func.count()).where(is_sample)).scalar_one() - size // 10
     leaving = [*db.execute(lowest.where(is_sample).limit(max(0, min(spare, excess)))).scalars()]

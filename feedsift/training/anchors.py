@@ -15,8 +15,8 @@ from feedsift.review.pool import Pool
 from feedsift.training.examples import Example
 
 BUILT_IN = Path(__file__).with_name("anchors.jsonl.gz")
-HELD_OUT = 4  # one campaign in this many is kept from the fit, for the gate
-RECURRING = 3
+HELD_OUT = 4  # one campaign in this many is held out of the fit, for the gate
+RECURRING = 3  # posts of one campaign in the sample
 MAX_LENGTH = 1000  # characters
 
 
@@ -28,8 +28,8 @@ class Anchors(NamedTuple):
 
 @cache
 def built_in() -> list[Example]:
-    """Model-written notices, chat and scams. They stand in while the sample is small, and for
-    kinds of post that it happens to lack."""
+    """Model-written notices, chat and scams. They serve as anchors while the sample is small,
+    and cover kinds of post that it lacks."""
     posts = map(json.loads, gzip.decompress(BUILT_IN.read_bytes()).splitlines())
     return [Example.labelled(post, campaign=post["text"]) for post in posts]
 
@@ -39,7 +39,7 @@ def is_held_out(example: Example) -> bool:
 
 
 def choose_anchors(sample: Sequence[Example]) -> Anchors:
-    """The fit gets one post of each campaign, so that a flood of variants holds no harder than
+    """The fit gets one post of each campaign, so that a flood of variants weighs no more than
     a single post. The gate counts every post."""
     every = [*built_in(), *map(_shortened, sample)]
     distinct = {example.campaign: example for example in every}
@@ -57,7 +57,7 @@ def read_sample(pool: Pool) -> list[Example]:
 
 
 def _shortened(post: Example) -> Example:
-    """Senders decide how long a post is, and must not decide how long a refit takes."""
+    """Truncate it, so that long posts cannot slow the refit down."""
     if len(post.text) <= MAX_LENGTH and not post.context:
         return post
     context = [turn[-MAX_LENGTH:] for turn in (post.context or ())[-2:]]

@@ -1,4 +1,7 @@
-"""Labels fitted on top of a base. The newest yes answers count less until people confirm them."""
+"""Fits labels on top of a base model.
+
+Until later answers confirm a yes, it can raise similar posts to review, but not to flag.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -21,14 +24,14 @@ from feedsift.training.thresholds import thresholds_of
 
 UNKNOWN = -3.0  # the log-odds at which a detector that the base lacks starts
 MOST_LABELS = 12_000  # the newest of each detector
-DROPPED_TOGETHER = 1000  # of the oldest, so that most rounds can use the last one's fits
+DROPPED_TOGETHER = 1000  # old labels are dropped in blocks, so that cached fits stay valid
 KEPT_FITS = 12
-CONFIRMATIONS = 10
-_JUST_UNDER = 0.01  # in log-odds; a score that is rounded stays under its threshold too
+CONFIRMATIONS = 10  # without them, yes answers in a new language flag its legitimate posts too
+_JUST_UNDER = 0.01  # log-odds; enough to stay under a threshold after rounding
 
 
-class Fits:
-    """The latest fits on one base, by their labels. A round reuses several of the last one's."""
+class FitCache:
+    """An LRU cache of fits on one base, keyed by their labels. Rounds repeat several fits."""
 
     def __init__(self) -> None:
         self._known: dict[int, Floats] = {}
@@ -42,7 +45,7 @@ class Fits:
 
 
 class Correction:
-    """Labels laid out once on a base, so that the gate can fit many subsets of them."""
+    """Extracts the labels' features once, so that the gate can fit many subsets of them."""
 
     def __init__(
         self,
@@ -50,16 +53,16 @@ class Correction:
         examples: Sequence[Example],
         anchors: Anchors,
         policy: Policy,
-        fits: Fits | None = None,
+        fits: FitCache | None = None,
     ) -> None:
         self.base, self.examples, self._policy = base, examples, policy
         names = sorted(detectors_of(examples))
         grown = _with_detectors(base.confirmed, names)
-        fits = fits or Fits()
+        fits = fits or FitCache()
         self.heads = [Head(grown, name, examples, anchors, policy, fits) for name in names]
 
     def fit(self, chosen: Mask | None = None, confirmed: bool = False) -> FastModel:
-        """With nothing to correct, this is the base itself. `confirmed` takes every label to be."""
+        """Fit the `chosen` labels; with none, return the base. `confirmed` skips confirmation."""
         chosen = np.ones(len(self.examples), np.bool_) if chosen is None else chosen
         own = {head: chosen[head.rows] for head in self.heads if chosen[head.rows].any()}
         if not own:
@@ -84,14 +87,14 @@ class Correction:
         return replace(model, base=self.base.base or self.base)
 
 
-class _Layout(NamedTuple):
+class _Features(NamedTuple):
     labelled: Windows
     anchors: Windows
     agreeing: Mask  # labels that confirm each other
 
 
 class Head:
-    """One detector's labels. `rows` are their places among all the examples."""
+    """One detector's labels. `rows` are their indices among all the examples."""
 
     def __init__(
         self,
@@ -100,11 +103,11 @@ class Head:
         examples: Sequence[Example],
         anchors: Anchors,
         policy: Policy,
-        fits: Fits,
+        fits: FitCache,
     ) -> None:
         self._base, self._anchors, self._fits = base, anchors, fits
         self.detector, self.thresholds = detector, thresholds_of(policy, detector)
-        newest = {  # of several answers on one text
+        newest = {  # the last label of each text
             (example.text, *(example.context or ())): row
             for row, example in enumerate(examples)
             if detector in example.labels
@@ -115,7 +118,7 @@ class Head:
         self.truth = np.array([example.labels[detector] for example in self.examples])
 
     @cached_property
-    def _layout(self) -> _Layout:
+    def _features(self) -> _Features:
         answered = {example.campaign for example in self.examples}
         fitted, recurring = (
             self._windows([post for post in posts if post.campaign not in answered])
@@ -124,30 +127,33 @@ class Head:
         labelled = self._windows(self.examples)
         unflagged = recurring.take(recurring.logits < self.thresholds.flag)
         agreeing, reworded = rewordings(labelled, self.truth, fitted, unflagged)
-        return _Layout(labelled, fitted.take(~reworded), agreeing)
+        return _Features(labelled, fitted.take(~reworded), agreeing)
 
     def _windows(self, posts: Sequence[Example]) -> Windows:
         return Windows.of(self._base, self.detector, *columns(posts))
 
     def fit(self, own: Mask) -> Floats:
-        """The change to this detector's weights, from these ones of its labels."""
+        """The change to this detector's weights, from the labels that `own` selects."""
 
-        def afresh() -> Floats:
-            labelled, anchors, _ = self._layout
+        def compute() -> Floats:
+            labelled, anchors, _ = self._features
             return refit(labelled.take(own), self.truth[own], anchors, self._base.seen)
 
-        return self._fits.get(self.detector, compress(self.examples, own), afresh)
+        return self._fits.get(self.detector, compress(self.examples, own), compute)
 
     def confirmed(self, own: Mask) -> Mask:
-        """Scams that a moderator picked out say nothing of the honest posts that resemble them.
-        Those come first in the pool, so a yes is confirmed by later answers from there. A later
-        no counts too, since it shows that the labels are not one-sided. Answers on rewordings of
-        one campaign confirm each other."""
+        """Which of these labels may make the model flag posts.
+
+        Scams that a moderator picked are a biased sample: they show nothing of the legitimate
+        posts that resemble them. So a yes is confirmed only after `CONFIRMATIONS` later answers
+        that are a no, or were asked by the pool, which puts such posts first. Answers on
+        rewordings of one campaign confirm each other.
+        """
         if not self.thresholds.acts:
             return own
         confirming = own & (~self.truth | [example.from_pool for example in self.examples])
         later = np.cumsum(confirming[::-1])[::-1] - confirming
-        return np.asarray(own & (~self.truth | self._layout.agreeing | (later >= CONFIRMATIONS)))
+        return np.asarray(own & (~self.truth | self._features.agreeing | (later >= CONFIRMATIONS)))
 
 
 def ceiling_of(policy: Policy, detector: str) -> float:
@@ -156,7 +162,7 @@ def ceiling_of(policy: Policy, detector: str) -> float:
 
 
 def corrected_bundle(base: Bundle, model: FastModel, retrained: Bundle | None = None) -> Bundle:
-    """With the base's deep model, or that of `retrained`."""
+    """Pair `model` with the deep model of `retrained`, or else of the base."""
     if model is base.fast and retrained is None:
         return base
     source = retrained or base
@@ -165,7 +171,7 @@ def corrected_bundle(base: Bundle, model: FastModel, retrained: Bundle | None = 
 
 
 def _with_detectors(model: FastModel, names: Sequence[str]) -> FastModel:
-    """The model with a head, which says no to everything, for each name that it lacks."""
+    """Add a head that scores every post low for each detector that the model lacks."""
     added = [name for name in names if name not in model.detectors]
     if not added:
         return model

@@ -1,4 +1,4 @@
-"""Retrain a bundle's deep model on labels, in a process that the fast refit never waits for."""
+"""Retrains the deep model in a separate process, so that the fast refit never waits for it."""
 
 import multiprocessing
 import os
@@ -26,9 +26,9 @@ from feedsift.training.thresholds import thresholds_of
 
 MIN_LABELS = 50
 MAX_LABELS = 50_000  # the newest
-MAX_JUDGES = 2_000
+MAX_VALIDATION = 2_000
 MAX_ANCHORS = 1_000
-MOVED = 2.5  # log-odds
+MOVED = 2.5  # log-odds; labels that move an anchor this far are about posts like it
 
 
 @dataclass(frozen=True)
@@ -50,24 +50,24 @@ class Outcome:
 
 
 def retrain(job: Job) -> Outcome:
-    """Always from the base's deep model, so that a label that is gone leaves no trace."""
+    """Always starts from the base's deep model, so that a removed label leaves no trace."""
     base = Bundle.from_files(job.base, job.settings.device)
     live = Bundle.from_files(job.live, job.settings.device, base)
     if base.deep is None:
         return Outcome(failure="the base has no deep model")
     labelled = [_only(example, base.deep.detectors) for example in job.examples[-MAX_LABELS:]]
     taught = [example for example in labelled if example.labels and not is_held_out(example)]
-    judges = {one.campaign: one for one in labelled if one.labels and is_held_out(one)}
+    validation = {one.campaign: one for one in labelled if one.labels and is_held_out(one)}
     anchors = _unmoved(base, live, job.anchors.fitted)
     deep = architecture(base.deep.architecture).train(
         [example.labelled_post() for example in taught],
         Training(device=job.settings.device, start=base.deep, unlabelled=anchors),
     )
     candidate = Bundle.of(live.fast, deep, base.uncorrected or base.fast)
-    # The live fast model has seen the held-out labels, so the base's stands in for it there.
+    # The live fast model was fitted to the held-out labels, so compare with the base's.
     rivals = [Bundle.of(base.fast, model) for model in (live.deep, deep)]
     findings = (
-        *_on_labels(rivals, list(judges.values())[-MAX_JUDGES:], job),
+        *_on_labels(rivals, list(validation.values())[-MAX_VALIDATION:], job),
         *_on_traffic((candidate, live, base), job),
     )
     return Outcome(candidate.files, findings)
@@ -86,19 +86,23 @@ def _scores(bundle: Bundle, posts: Sequence[Example]) -> dict[str, Scores]:
 
 
 def _unmoved(base: Bundle, live: Bundle, anchors: Sequence[Example]) -> list[Post]:
-    """Training holds these to the base's scores, or one-sided labels would make the network
-    forget everything else. Posts that the labels moved in the fast model resemble them."""
+    """Anchors that training keeps at the base's scores, against catastrophic forgetting.
+
+    Those that the labels moved in the fast model resemble labelled posts, and are left out.
+    """
     before, after = log_odds(base.fast, anchors), log_odds(live.fast, anchors)
     moved = np.max([np.abs(after[name] - before[name]) for name in before], axis=0) > MOVED
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~moved))[:MAX_ANCHORS]
     return [replace(anchors[row], labels={}).labelled_post() for row in rows]
 
 
-def _on_labels(rivals: Sequence[Bundle], judges: Sequence[Example], job: Job) -> Iterator[Finding]:
-    before, after = (_scores(bundle, judges) for bundle in rivals)
+def _on_labels(
+    rivals: Sequence[Bundle], validation: Sequence[Example], job: Job
+) -> Iterator[Finding]:
+    before, after = (_scores(bundle, validation) for bundle in rivals)
     for name in before:
-        if rows := [row for row, judge in enumerate(judges) if name in judge.labels]:
-            truth = np.array([judges[row].labels[name] for row in rows])
+        if rows := [row for row, one in enumerate(validation) if name in one.labels]:
+            truth = np.array([validation[row].labels[name] for row in rows])
             line = thresholds_of(job.settings.policy, name).middle
             right = ((logit(scores[name][rows]) >= line) == truth for scores in (before, after))
             yield compare_answers(name, *right)

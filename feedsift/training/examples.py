@@ -13,7 +13,7 @@ from feedsift.models.threads import as_read
 from feedsift.schema import LabelledPost, Post
 
 _BATCH = 20_000
-_SURE = 1e-7  # keeps log-odds finite
+_EPSILON = 1e-7  # keeps log-odds finite
 
 
 class Example(Struct, frozen=True, gc=False):
@@ -26,11 +26,11 @@ class Example(Struct, frozen=True, gc=False):
     offset: int = -1
     by: str = ""
     id: str = ""
-    from_pool: bool = False  # the pool chose the post, and the moderator did not
+    from_pool: bool = False  # chosen by the pool, not picked by the moderator
 
     @classmethod
     def of(cls, post: Post, campaign: str = "") -> Self:
-        """Without labels: a sender's own field of that name is no answer."""
+        """An unlabelled example, even if the sender put a `labels` field in the post."""
         return cls(*as_read(post, ()), {}, campaign)
 
     @classmethod
@@ -56,4 +56,4 @@ def log_odds(model: Model, examples: Sequence[Example]) -> dict[str, NDArray[np.
     scores = np.empty((len(examples), len(model.detectors)), np.float32)
     for start in range(0, len(examples), _BATCH):
         scores[start : start + _BATCH] = model.score(*columns(examples[start : start + _BATCH]))
-    return dict(zip(model.detectors, logit(scores.clip(_SURE, 1 - _SURE)).T, strict=True))
+    return dict(zip(model.detectors, logit(scores.clip(_EPSILON, 1 - _EPSILON)).T, strict=True))

@@ -1,6 +1,7 @@
 """Whether a model may go live, judged on posts that it was not fitted to.
 
-Each check compares it with the live model, and with the base, so that small steps cannot add up.
+Each check compares the candidate with the live model, and also with the base, so that small
+regressions cannot add up.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,11 +19,11 @@ from feedsift.settings.trainer import Trainer
 from feedsift.training.examples import Example, log_odds
 from feedsift.training.thresholds import thresholds_of
 
-FEW = 5  # a step of fewer posts or campaigns than this is within the noise
+FEW = 5  # a difference of fewer posts or campaigns than this is noise
 SIGNIFICANCE = 0.01
 MAX_ACCURACY_LOSS = 0.02
 MAX_CATCH_LOSS = 0.15
-REWORDING = 4.0  # labels raise a post by this much, in log-odds, if it reads like theirs
+REWORDING = 4.0  # log-odds; a post that labels raise this much is a variant of a labelled one
 
 
 class Rivals(NamedTuple):
@@ -31,7 +32,7 @@ class Rivals(NamedTuple):
     base: FastModel
 
     def log_odds(self, detector: str, posts: Sequence[Example]) -> list[Floats]:
-        """A model that lacks the detector says no."""
+        """One array for each model; minus infinity if it lacks the detector."""
         nothing = np.full(len(posts), -np.inf, np.float32)
         return [log_odds(model, posts).get(detector, nothing) for model in self]
 
@@ -40,33 +41,38 @@ def on_traffic(
     detector: str, models: Rivals, posts: Sequence[Example], policy: Policy, limits: Trainer
 ) -> Iterator[Finding]:
     """`posts` are built-in ones, which have labels, and sampled ones, which have none."""
-    lines = thresholds_of(policy, detector)
-    if not lines.acts:
+    thresholds = thresholds_of(policy, detector)
+    if not thresholds.acts:
         return
     every = now, _, base = models.log_odds(detector, posts)
     answers = np.array([post.labels.get(detector, np.nan) for post in posts])
-    # The sample holds scams too: among what the base doubts or cannot read, and among the
-    # rewordings of labelled posts.
-    sampled = np.array([not post.labels for post in posts]) & (base < lines.lowest)
+    # The sample holds scams too, so leave out what is likely to be one: posts that the base
+    # scores high or finds unfamiliar, and variants of labelled posts.
+    sampled = np.array([not post.labels for post in posts]) & (base < thresholds.lowest)
     sampled &= ~models.base.unfamiliar([post.text for post in posts])
     if models.candidate.base is not None and detector in models.base.detectors:
         sampled &= now < base + REWORDING
     for kind, rows in (("sampled", sampled), ("built-in", answers == 0)):
         if rows.any():
-            yield compare_flags(detector, kind, [one[rows] >= lines.flag for one in every], limits)
+            yield compare_flags(
+                detector, kind, [one[rows] >= thresholds.flag for one in every], limits
+            )
     if (answers == 1).any():
-        yield _compare_catches(detector, [one[answers == 1] >= lines.lowest for one in every])
+        yield _compare_catches(detector, [one[answers == 1] >= thresholds.lowest for one in every])
 
 
 def on_labels(
-    detector: str, models: Rivals, judges: Sequence[Example], policy: Policy
+    detector: str, models: Rivals, validation: Sequence[Example], policy: Policy
 ) -> Iterator[Finding]:
-    """None of the models was fitted to the `judges`."""
-    judges = list({one.campaign: one for one in judges if detector in one.labels}.values())
-    if len(judges) < FEW:
+    """Compare accuracy on `validation`, labels that none of the models was fitted to."""
+    validation = list({one.campaign: one for one in validation if detector in one.labels}.values())
+    if len(validation) < FEW:
         return
-    truth, line = [one.labels[detector] for one in judges], thresholds_of(policy, detector).middle
-    now, live, base = ((one >= line) == truth for one in models.log_odds(detector, judges))
+    truth, line = (
+        [one.labels[detector] for one in validation],
+        thresholds_of(policy, detector).middle,
+    )
+    now, live, base = ((one >= line) == truth for one in models.log_odds(detector, validation))
     yield compare_answers(detector, live, now)
     if now.sum() < live.sum():
         yield compare_answers(detector, base, now, "the base")
@@ -111,7 +117,10 @@ def _compare_catches(detector: str, stopped: Sequence[Mask]) -> Finding:
 
 
 def _is_within(now: int, live: int, base: int, step: float, drift: float) -> bool:
-    """Counts of errors. A live model that a person let past the limit of drift may still learn."""
+    """Whether the candidate's errors are within `step` of the live model and `drift` of the base.
+
+    If a person promoted the live model past the drift limit, the candidate only has to match it.
+    """
     limit = base + max(drift, FEW)
     return now <= (live + FEW - 1 if live > limit else min(live + max(step, FEW - 1), limit))
 

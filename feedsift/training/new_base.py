@@ -1,4 +1,4 @@
-"""`models publish`: a new base goes live with the stored labels fitted, and past the gate."""
+"""`models publish`: fits the stored labels on a new base, and publishes it if the gate passes."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -17,11 +17,11 @@ from feedsift.training.correction import Correction, corrected_bundle
 from feedsift.training.examples import Example
 from feedsift.training.gate import Rivals, on_labels, on_traffic, passes
 from feedsift.training.label_copy import LabelCopy
-from feedsift.training.proposals import MAX_JUDGES, covered_by, unanswered
+from feedsift.training.proposals import MAX_VALIDATION, covered_by, unanswered
 
 
 def publish(settings: Settings, base: Bundle, force: bool = False) -> Version:
-    """Gives the candidate, whose `gate` says whether it went live. It needs no trainer."""
+    """Returns the candidate, whose `gate` says whether it went live. It needs no trainer."""
     Pipeline(base, settings.policy).warm_up()  # refuse here what workers would refuse
     with Registry(settings) as registry, closing(Pool(settings)) as pool:
         state = registry.begin_history()
@@ -44,7 +44,7 @@ def publish(settings: Settings, base: Bundle, force: bool = False) -> Version:
                 rivals = Rivals(candidate.fast, live, live)
                 findings += on_traffic(name, rivals, posts, policy, settings.trainer)
                 rivals = Rivals(base.fast, earlier, earlier)
-                findings += on_labels(name, rivals, learnt[-MAX_JUDGES:], policy)
+                findings += on_labels(name, rivals, learnt[-MAX_VALIDATION:], policy)
             entry = replace(entry, findings=tuple(findings))
             if not passes(findings):
                 entry = replace(entry, gate="refused")
@@ -55,7 +55,7 @@ def publish(settings: Settings, base: Bundle, force: bool = False) -> Version:
 
 
 def _sample(pool: Pool) -> list[Example]:
-    """Away from the trainer's store, the built-in posts have to do."""
+    """Empty without access to the trainer's store; only the built-in anchors are then used."""
     with suppress(Unavailable):
         if pool.services.store.exists():
             return read_sample(pool)

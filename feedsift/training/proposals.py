@@ -14,17 +14,17 @@ from feedsift.registry.versions import Coverage, Finding
 from feedsift.settings.policy import Policy
 from feedsift.settings.trainer import Trainer
 from feedsift.training.anchors import Anchors, is_held_out
-from feedsift.training.correction import Correction, Fits
+from feedsift.training.correction import Correction, FitCache
 from feedsift.training.examples import Example, detectors_of
 from feedsift.training.gate import FEW, Rivals, on_labels, on_traffic, passes
 
 Offsets = NDArray[np.int64]
 
-MAX_JUDGES = 5000  # the newest held-out labels
+MAX_VALIDATION = 5000  # the newest held-out labels
 SEARCH_CHECKS = 24  # gate checks spent on finding the culprits of a refusal
-CULPRITS = 0.05  # of a moderator's new labels
-MAX_BATCHES = 12  # more moderators than this share
-MAX_RUNS = 2000  # of set-aside labels; the record must fit in Kafka
+CULPRITS = 0.05  # the share of a moderator's new labels that may be set aside one by one
+MAX_BATCHES = 12  # one for each moderator; with more moderators, some share a batch
+MAX_RUNS = 2000  # ranges of set-aside offsets, so that the version's record fits in Kafka
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class RefitInputs:
     anchors: Anchors
     policy: Policy
     limits: Trainer
-    fits: Fits = field(default_factory=Fits)
+    fits: FitCache = field(default_factory=FitCache)
 
     def correction(self, examples: Sequence[Example]) -> Correction:
         return Correction(self.base, examples, self.anchors, self.policy, self.fits)
@@ -61,7 +61,7 @@ def covered_by(coverage: Coverage, examples: Sequence[Example]) -> list[Example]
 
 
 def keep_trusted(inputs: RefitInputs) -> Proposal:
-    """The refit that takes in nothing new. It needs no gate, so nothing can block an undo."""
+    """Refit on the approved labels that remain. It skips the gate, so nothing blocks an undo."""
     learnt = inputs.learnt
     trusted = covered_by(learnt, inputs.examples)
     model = inputs.correction(trusted).fit()
@@ -69,7 +69,7 @@ def keep_trusted(inputs: RefitInputs) -> Proposal:
 
 
 def propose(inputs: RefitInputs, retry: bool = False) -> tuple[Proposal, Proposal | None]:
-    """The most that the gate lets through, and the candidate that it refused, if any.
+    """A model with as many labels as the gate accepts, and the refused candidate, if any.
 
     New labels are tried, or with `retry` those that were set aside before.
     """
@@ -104,23 +104,25 @@ class _Trial:
         self._posts = unanswered(inputs.anchors.held_out, examples)
 
     def judge(self, chosen: Mask) -> tuple[FastModel, tuple[Finding, ...]]:
-        """The model that is fitted to the `chosen` examples, and what speaks for and against it."""
+        """Fit the `chosen` examples, and return the model with the gate's findings."""
         inputs, fit, findings = self._inputs, self._correction.fit, list[Finding]()
         model, new = fit(chosen), chosen & ~self.trusted
-        # Only trusted labels judge: a hostile batch would vouch for itself.
-        judges = list(compress(self.examples, self._held_out & self.trusted))[-MAX_JUDGES:]
-        before = fit(self.trusted & ~self._held_out, confirmed=True) if judges else model
-        after = fit(chosen & ~self._held_out, confirmed=True) if judges else model
-        # As if confirmed, or the answers that confirm these would be blamed for them.
+        # Validate on trusted labels only, or a poisoned batch would validate itself.
+        validation = list(compress(self.examples, self._held_out & self.trusted))[-MAX_VALIDATION:]
+        before = fit(self.trusted & ~self._held_out, confirmed=True) if validation else model
+        after = fit(chosen & ~self._held_out, confirmed=True) if validation else model
+        # Judge labels at full effect now, or the later answers that confirm them get the blame.
         rivals = Rivals(replace(model, unconfirmed=None), self._live, inputs.base)
         for name in sorted(detectors_of(compress(self.examples, new))):
             findings += on_traffic(name, rivals, self._posts, inputs.policy, inputs.limits)
-            findings += on_labels(name, Rivals(after, before, inputs.base), judges, inputs.policy)
+            findings += on_labels(
+                name, Rivals(after, before, inputs.base), validation, inputs.policy
+            )
         return model, tuple(findings)
 
 
 def unanswered(posts: Sequence[Example], examples: Sequence[Example]) -> list[Example]:
-    """Changing the others' verdicts is what the labels ask for."""
+    """The posts of campaigns without a label. The others' scores are meant to change."""
     answered = {example.campaign for example in examples}
     return [post for post in posts if post.campaign not in answered]
 
@@ -132,15 +134,17 @@ def _name_set_aside(examples: Sequence[Example]) -> Finding:
 
 
 def _without_culprits(trial: _Trial) -> Mask:
-    """Take each moderator's new labels, but for the few that the gate objects to. If it objects
-    to more than a few, none is taken: a bad batch must not get in slice by slice."""
+    """Bisect each moderator's new labels to find the few that fail the gate, and take the rest.
+
+    If more than a few fail, none is taken, so that a bad batch cannot get in slice by slice.
+    """
     new = np.flatnonzero(~trial.trusted)
     names = [trial.examples[row].by for row in new.tolist()]
     people = np.unique(names, return_inverse=True)[1] % MAX_BATCHES
     accepted, checks = trial.trusted, SEARCH_CHECKS
     for batch in sorted((new[people == person] for person in np.unique(people)), key=len):
         queue, taken = deque([batch]), accepted
-        checks += 1  # each batch is tried as a whole, whatever the others have cost
+        checks += 1  # every batch gets one check, even if the budget is spent
         while queue and checks:
             rows, more = queue.popleft(), taken.copy()
             more[rows] = True

@@ -15,13 +15,13 @@ from feedsift.settings import Settings
 from feedsift.settings.policy import Policy
 from feedsift.training.examples import Example, columns, log_odds
 from feedsift.training.strategies import strategy
-from feedsift.training.strategies.interface import Query, Seen
+from feedsift.training.strategies.interface import Query, ScoredPosts
 from feedsift.training.thresholds import thresholds_of
 
 MAX_CANDIDATES = 2000
 MAX_LABELLED = 1000  # the newest
 DISPUTED = 1.5  # log-odds, by which the deep model moved a fast score
-_SURE = 0.02  # nearer to 0 or 1, a move changes nothing that people decide
+_SURE = 0.02  # scores nearer than this to 0 or 1 are clipped: differences there do not matter
 
 
 def rank_pool(
@@ -38,10 +38,10 @@ def rank_pool(
 def disputes(
     live: Bundle, posts: Sequence[Example], verdicts: Sequence[Verdict], policy: Policy
 ) -> set[int]:
-    """The posts on which the two models disagree, as their verdicts show with no deep scoring."""
+    """The posts on which the fast and the deep model disagree, read from their verdicts."""
     rows = [row for row, verdict in enumerate(verdicts) if verdict.get("scored_by") == "deep"]
     asked = [posts[row] for row in rows]
-    # A verdict may be older or newer than the labels, and what they moved is no dispute.
+    # A verdict may predate the labels, so it must differ from the fast score with and without them.
     now, before = (log_odds(model, asked) for model in (live.fast, live.uncorrected or live.fast))
     found: set[int] = set()
     for name in before:
@@ -64,11 +64,15 @@ def in_order(
     settings: Settings,
     disputed: Container[int] = (),
 ) -> list[int]:
-    """First the posts that unconfirmed labels would flag, then the disputed ones. Doubt counts
-    only for the detectors that act, or that are being taught."""
+    """First the posts that unconfirmed labels would flag, then the disputed ones, then the rest.
+
+    The strategy orders each group, by the detectors that act or are in `sampling.learning`.
+    """
     tables = (policy.thresholds_for(source) for source in (None, *policy.sources))
     detectors = sorted({name for table in tables for name in table} | settings.sampling.learning)
-    unasked, known = (Seen(model, detectors, part) for part in (posts, labelled[-MAX_LABELLED:]))
+    unasked, known = (
+        ScoredPosts(model, detectors, part) for part in (posts, labelled[-MAX_LABELLED:])
+    )
     query = Query(unasked, known, len(posts), np.random.default_rng(0))
     awaits = model.awaits_confirmation(*columns(posts))
     order = strategy(settings.trainer.strategy)(query).tolist()

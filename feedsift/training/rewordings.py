@@ -1,4 +1,4 @@
-"""Several yes answers on posts that read alike: one campaign, which rewords itself."""
+"""Finds yes labels on near-duplicate posts: rewordings of one scam, which confirm each other."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -7,16 +7,16 @@ from feedsift.models.fast.features import CONTACTS_AT, TEXT_AT
 from feedsift.models.fast.refit import Mask, Windows
 
 ALIKE = 0.5  # the cosine of two posts' sets of features
-FEWEST = 3  # answers
-NEWEST = 500  # yes answers
+FEWEST = 3  # similar labels that make a group
+NEWEST = 500  # yes labels that are compared
 
 
 def rewordings(
     labelled: Windows, answers: Mask, anchors: Windows, unflagged: Windows
 ) -> tuple[Mask, Mask]:
-    """The labels of such campaigns, and the anchors that belong to them.
+    """Masks of the labels in such groups, and of the anchors that are similar to them.
 
-    A campaign is left out if one of the `unflagged` ones has its wording and another link or
+    A group is left out if an `unflagged` campaign has its wording with another link or
     number. That may be the notice which a phish copies, so a person has to be asked.
     """
     rows = np.flatnonzero(answers)[-NEWEST:]
@@ -29,7 +29,7 @@ def rewordings(
 
 
 def _alike(some: csr_array, others: csr_array) -> Mask:
-    """A row for each of `some`."""
+    """Whether each of `some` (rows) is similar to each of `others` (columns)."""
     some, others = ((matrix != 0).astype(np.float32) for matrix in (some, others))
     sizes = np.sqrt(np.outer(some.sum(axis=1), others.sum(axis=1)))
     return np.asarray((others @ some.T).T.toarray() > ALIKE * sizes)

@@ -1,4 +1,4 @@
-"""Answers that the model still contradicts, though it has learnt them and everyone else's."""
+"""Finds likely mislabels: answers that the model contradicts even after training on them."""
 
 from collections.abc import Sequence
 

@@ -18,9 +18,9 @@ from feedsift.training.anchors import choose_anchors
 from feedsift.training.correction import UNKNOWN, Correction
 from feedsift.training.examples import Example, log_odds
 from feedsift.training.strategies import strategy
-from feedsift.training.strategies.interface import Query, Seen
+from feedsift.training.strategies.interface import Query, ScoredPosts
 
-FOLDS = 4  # one is scored on, unless test posts are given
+FOLDS = 4  # one is held out for scoring, unless test posts are given
 GOAL = 0.95  # of the F1 that all labels reach
 MAX_CANDIDATES = 20_000
 MAX_GUESSED = 2_000
@@ -67,8 +67,8 @@ class Simulation:
     ) -> None:
         self.plan, self._policy = plan, settings.policy
         self._base = _forget(base, plan.detector) if plan.from_scratch else base
-        replayed = _answering(posts, plan.detector)
-        self._test = _answering(test or (), plan.detector)
+        replayed = _labelled_for(posts, plan.detector)
+        self._test = _labelled_for(test or (), plan.detector)
         if test is None:
             held = validation_folds([post.text for post in replayed], FOLDS) == 0
             replayed, self._test = list(compress(replayed, ~held)), list(compress(replayed, held))
@@ -106,17 +106,17 @@ class Simulation:
         self, name: str, labels: Sequence[int], seed: int, self_training: bool = False
     ) -> Iterator[float]:
         """The F1 after each number of labels."""
-        choose, chance = strategy(name), np.random.default_rng(seed)
-        # Each seed sees another part of the pool, or a strategy without chance would not vary.
-        seen = chance.permutation(len(self._pool))[: max(len(self._pool) * 9 // 10, labels[-1])]
+        choose, rng = strategy(name), np.random.default_rng(seed)
+        # Each seed sees another part of the pool, or a deterministic strategy would not vary.
+        seen = rng.permutation(len(self._pool))[: max(len(self._pool) * 9 // 10, labels[-1])]
         waiting = [self._pool[row] for row in seen]
         model, answered = self._base, list[Example]()
         for count in labels:
             if count > len(answered):
                 unasked, known = (
-                    Seen(model, [self.plan.detector], part) for part in (waiting, answered)
+                    ScoredPosts(model, [self.plan.detector], part) for part in (waiting, answered)
                 )
-                asked = set(choose(Query(unasked, known, count - len(answered), chance)).tolist())
+                asked = set(choose(Query(unasked, known, count - len(answered), rng)).tolist())
                 answered = answered + [waiting[row] for row in sorted(asked)]
                 waiting = [post for row, post in enumerate(waiting) if row not in asked]
                 model = self._fit(answered)
@@ -135,7 +135,7 @@ class Simulation:
         return Correction(self._base, examples, self._anchors, self._policy).fit(confirmed=True)
 
     def _f1(self, model: FastModel) -> float:
-        """Of the posts scored above one half."""
+        """F1 on the test posts, at a threshold of 0.5."""
         logits = log_odds(model, self._test).get(self.plan.detector)
         said = np.zeros_like(self._truth) if logits is None else logits > 0
         return float(2 * (said & self._truth).sum() / (said.sum() + self._truth.sum()))
@@ -153,7 +153,7 @@ def _forget(model: FastModel, detector: str) -> FastModel:
     return model.shifted(-model.weights[:, column], UNKNOWN - model.bias[column], [detector])
 
 
-def _answering(posts: Sequence[LabelledPost], detector: str) -> list[Example]:
+def _labelled_for(posts: Sequence[LabelledPost], detector: str) -> list[Example]:
     known = (post for post in posts if detector in post["labels"])
     return [
         replace(Example.of(post), labels={detector: post["labels"][detector]}) for post in known

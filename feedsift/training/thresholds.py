@@ -9,7 +9,10 @@ from feedsift.settings.policy import Policy
 
 
 class LogitThresholds(NamedTuple):
-    """A detector's thresholds: the lowest that any source has, and the lowest that flags."""
+    """Over all sources, a detector's lowest threshold of any kind and its lowest to flag.
+
+    `acts` is whether it has a threshold to flag at all.
+    """
 
     lowest: float
     flag: float

@@ -1,4 +1,4 @@
-"""`feedsift trainer`: with the lock, it feeds the review store, finds waves and learns."""
+"""`feedsift trainer`: the leader fills the review store, finds waves and learns."""
 
 import logging
 import threading
@@ -37,7 +37,7 @@ from feedsift.transport.leader import LeaderLock
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1.0
-TURN_SECONDS = 240  # the longest that a fit, a rebuild or a wait for Kafka may take
+STALL_SECONDS = 240  # the longest that a fit, a rebuild or a wait for Kafka may take
 UPKEEP_SECONDS = 3.0  # between rankings of the pool, and checks that Redis has every version
 BESIDE_TRAINING = (run_feeder, run_waves, run_past_posts)
 
@@ -78,11 +78,11 @@ class Trainer:
         examples = self._labels.current()
         self._presence.model = state.live
         self._presence.details["labels"] = len(examples)
-        worked = self._rounds.attend(state, examples, self._labels.position, self._labels.topic_id)
+        worked = self._rounds.run_due(state, examples, self._labels.position, self._labels.topic_id)
         has_lists = state.lists == stored_lists(self._lists)
         if worked or state.policy_record != self._policy or not has_lists:
             self._tell_feeder(self._registry.state(), self._rounds.live)
-        self._name_device(self._rounds.live or self._served)
+        self._report_device(self._rounds.live or self._served)
         if self._rounds.live and (worked or time.monotonic() >= self._upkeep_due):
             self._registry.back_up(self._registry.state())
             stats = self._pool.stats()
@@ -104,12 +104,12 @@ class Trainer:
         self.learnt, self._policy = Learnt(pipeline, self._labels.position), state.policy_record
 
     def _load_list(self, name: str, stored: StoredList) -> EntityList | None:
-        """Learning goes on without a list that is out of reach. Workers report it."""
+        """Training continues without a list that cannot be loaded. Workers report the error."""
         with suppress(FeedsiftError):
             return load_list(self._registry, name, stored)
         return None
 
-    def _name_device(self, bundle: Bundle) -> None:
+    def _report_device(self, bundle: Bundle) -> None:
         device = describe_device(self._settings.device, bundle.deep)
         if device != self._presence.details.get("device"):
             log.info("the device for training is %s", device)
@@ -137,8 +137,8 @@ def run_trainer(settings: Settings, stop: threading.Event) -> None:
     ):
         with closing(Services(settings)) as services:
             services.require_trainers_store()
-        presence.tick("training", TURN_SECONDS)
-        feeding = partial(presence.tick, "feeding", TURN_SECONDS)
+        presence.tick("training", STALL_SECONDS)
+        feeding = partial(presence.tick, "feeding", STALL_SECONDS)
         host = Host(lock, stop, lambda: trainer.learnt, presence.details, feeding, changed.set)
         jobs = [threads.submit(job, settings, host) for job in BESIDE_TRAINING]
         for job in jobs:
@@ -155,7 +155,7 @@ def run_trainer(settings: Settings, stop: threading.Event) -> None:
 
 
 def _warm_up(settings: Settings) -> None:
-    """Compile the fit's reading of posts now, so that the first label does not wait for it."""
+    """Compile the fit's kernels now, so that the first label does not wait for it."""
     label = Example("warm up", labels={"scam": True})
     Correction(load_bundle().fast, [label], choose_anchors([]), settings.policy).fit()
 
@@ -167,10 +167,10 @@ def _train(
     stop: threading.Event,
     changed: threading.Event,
 ) -> None:
-    """The feeder says when the labels or the control topic have `changed`."""
+    """The feeder sets `changed` when the labels or the control topic have a new record."""
     trouble = None
     while not stop.is_set():
-        presence.tick("training", TURN_SECONDS + UPKEEP_SECONDS)
+        presence.tick("training", STALL_SECONDS + UPKEEP_SECONDS)
         changed.clear()
         try:
             if lock.held:

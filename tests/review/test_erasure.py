@@ -95,6 +95,6 @@ def test_feeder_finishes_an_erasure_that_was_cut_short(desk, monkeypatch):
 def test_quiet_labels_topic_is_written_to_after_an_erasure(desk, monkeypatch, eventually):
     desk.labels.give_one({"id": "a", "text": "Kept", "labels": {"scam": False}}, "ann")
     erase(desk.settings, ["b"])
-    monkeypatch.setattr(erasure, "PROMPT_MS", 500)
+    monkeypatch.setattr(erasure, "ROLL_MS", 500)
     eventually(lambda: desk.catch_up() or desk.topic.end() > 1)
     assert [label.id for label in desk.topic.current()] == ["a"]

@@ -15,7 +15,7 @@ from feedsift.settings.trainer import Trainer
 from feedsift.text.campaigns import campaigns_of
 from feedsift.training import proposals
 from feedsift.training.anchors import built_in, choose_anchors
-from feedsift.training.correction import Correction, Fits
+from feedsift.training.correction import Correction, FitCache
 from feedsift.training.examples import Example
 from feedsift.training.gate import compare_answers, compare_flags, passes
 from feedsift.training.proposals import RefitInputs, keep_trusted, propose
@@ -267,7 +267,7 @@ def test_flags_are_compared_with_the_live_model_and_with_the_base(now, live, bas
 def test_fits_that_are_kept_between_rounds_change_no_result():
     labels = answered(chatter(30), False) + answered(reworded(CAMPAIGN, 2), first=30)
     labels += answered(chatter(3, seed=1), first=32, detector="spam")
-    fits, live = Fits(), None
+    fits, live = FitCache(), None
     for count in (31, 32, 35, 31):
         afresh = inputs(labels[:count], after=live)
         live = propose(replace(afresh, fits=fits))[0]

@@ -6,12 +6,14 @@ from hypothesis import strategies as st
 from feedsift.errors import FeedsiftError
 from feedsift.training.examples import Example
 from feedsift.training.strategies import STRATEGIES, strategy
-from feedsift.training.strategies.interface import Query, Seen
+from feedsift.training.strategies.interface import Query, ScoredPosts
 from harness.nudged import starter
 
 
 def seen(texts):
-    return Seen(starter().fast, ["scam", "not_learnt_yet"], [Example(text) for text in texts])
+    return ScoredPosts(
+        starter().fast, ["scam", "not_learnt_yet"], [Example(text) for text in texts]
+    )
 
 
 def placed(scores, directions=None):

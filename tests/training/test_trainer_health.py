@@ -13,7 +13,7 @@ from feedsift.training import trainer
 
 def test_healthz_fails_while_either_loop_is_stuck(settings, monkeypatch, eventually):
     settings = settings.model_copy(update={"metrics_port": free_port()})
-    monkeypatch.setattr(trainer, "TURN_SECONDS", 0)
+    monkeypatch.setattr(trainer, "STALL_SECONDS", 0)
     monkeypatch.setattr(trainer, "UPKEEP_SECONDS", 0.1)
     monkeypatch.setattr(probes, "DEAD_S", 0.5)
     stop, free = threading.Event(), threading.Event()

@@ -6,7 +6,7 @@ from feedsift.training.strategies.interface import Order, Query
 
 
 def choose(query: Query) -> Order:
-    shuffled = query.chance.permutation(len(query.candidates))
+    shuffled = query.rng.permutation(len(query.candidates))
     directions = query.candidates.directions[shuffled]
     closeness = np.full(len(directions), -1, np.float32)
     if query.labelled:

@@ -1,4 +1,4 @@
-"""Entropy: the posts whose answers, over all detectors, would tell the most."""
+"""Entropy: the posts whose scores have the highest entropy, summed over the detectors."""
 
 from scipy.special import entr
 

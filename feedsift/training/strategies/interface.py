@@ -12,12 +12,12 @@ from feedsift.training.examples import Example, columns
 
 Order = NDArray[np.intp]
 
-_CERTAIN = 1e-6  # keeps logarithms finite
+_EPSILON = 1e-6  # keeps logarithms finite
 
 
 @dataclass(frozen=True)
-class Seen:
-    """Posts as a model sees them. Each view is worked out only if a strategy asks for it."""
+class ScoredPosts:
+    """Posts with a model's scores and embeddings, each computed on first use."""
 
     model: Model
     detectors: Sequence[str]
@@ -28,14 +28,14 @@ class Seen:
 
     @cached_property
     def scores(self) -> NDArray[np.float64]:
-        """A column for each of `detectors`; even odds for one that the model has yet to learn."""
+        """A column for each of `detectors`; 0.5 for one that the model lacks."""
         scores = np.full((len(self), len(self.detectors)), 0.5)
         if self.posts:
             known = self.model.score(*columns(self.posts))
             for column, name in enumerate(self.detectors):
                 if name in self.model.detectors:
                     scores[:, column] = known[:, self.model.detectors.index(name)]
-        return scores.clip(_CERTAIN, 1 - _CERTAIN)
+        return scores.clip(_EPSILON, 1 - _EPSILON)
 
     @cached_property
     def directions(self) -> NDArray[np.float32]:
@@ -48,16 +48,16 @@ class Seen:
 class Query:
     """`candidates` are never empty, hold one post for each campaign, and at least `count`."""
 
-    candidates: Seen
-    labelled: Seen
+    candidates: ScoredPosts
+    labelled: ScoredPosts
     count: int
-    chance: np.random.Generator
+    rng: np.random.Generator
 
 
 Strategy = Callable[[Query], Order]  # `count` candidates, the most useful first
 
 
 def highest(usefulness: NDArray[np.floating], query: Query) -> Order:
-    """Ties fall at random, so that the order of a file is no hidden strategy."""
-    shuffled = query.chance.permutation(len(usefulness))
+    """The most useful candidates. Ties are broken at random, so input order has no effect."""
+    shuffled = query.rng.permutation(len(usefulness))
     return shuffled[np.argsort(-usefulness[shuffled], kind="stable")[: query.count]]

@@ -4,4 +4,4 @@ from feedsift.training.strategies.interface import Order, Query
 
 
 def choose(query: Query) -> Order:
-    return query.chance.permutation(len(query.candidates))[: query.count]
+    return query.rng.permutation(len(query.candidates))[: query.count]
