@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 HERE = Path(__file__).parent
 FOLDERS = {"": HERE / "static", "operations/": HERE / "operations" / "static"}
+BASE_STYLE = "console.css"  # the other style sheets follow it
 MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 router = APIRouter()
@@ -34,7 +35,10 @@ def _assets() -> Assets:
     # Else a browser learns of each module only once it has read the one that imports it.
     modules = [name for name in found if name.endswith(".js")]
     preloads = "".join(f'<link rel="modulepreload" href="static/{name}">' for name in modules)
-    shell = (FOLDERS[""] / "index.html").read_text().replace("</head>", f"{preloads}</head>")
+    others = [name for name in found if name.endswith(".css") and name != BASE_STYLE]
+    styles = [f'<link rel="stylesheet" href="static/{name}">' for name in (BASE_STYLE, *others)]
+    head = f"{''.join(styles)}{preloads}</head>"
+    shell = (FOLDERS[""] / "index.html").read_text().replace("</head>", head)
     files = {f"{version}/{name}": content for name, content in found.items()}
     return Assets(shell.replace('"static/', f'"static/{version}/'), files)
 

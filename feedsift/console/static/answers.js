@@ -1,7 +1,7 @@
 // Giving and taking back answers, and the words for them.
 
+import { act } from "./actions.js";
 import { badge } from "./layout.js";
-import { send } from "./outbox.js";
 
 const NOUNS = { scam: "a scam", spam: "spam", sarcasm: "sarcasm" };
 
@@ -26,27 +26,34 @@ export function labelBadges(labels) {
   );
 }
 
-/** An answer to an item as it was shown. The text goes along: a label is about what was seen. */
-export function answerTo({ post, entity, last_answer: seen = null }, labels) {
+/**
+ * An answer to an item as it was shown. Its text, revision and last answer go along, so that the
+ * server refuses it if any has changed. `options` may hold a `scope` and a `note`.
+ */
+export function answerTo({ post, entity, last_answer: seen = null }, labels, options = {}) {
+  const answer = { id: randomId(), seen, ...options };
+  if (entity) return { entity, labels, answer };
   const { id, text, context, revision } = post;
-  const subject = entity ? { entity } : { id, text, context, revision };
-  return { ...subject, labels, answer: { id: randomId(), seen } };
+  return { id, text, context, revision, labels, answer };
 }
 
 /** Resolves to those of these answers that the server refused. */
-export function give(answers) {
-  const { entity, text } = answers[0];
-  return send(entity ? "v1/entities/answers" : "v1/labels", answers, entity ?? text);
+export async function give(answers) {
+  const { entity, text, labels } = answers[0];
+  const words = Object.entries(labels).map(([detector, value]) => wording(detector, value));
+  const path = entity ? "v1/entities/answers" : "v1/labels";
+  const what = `Answer “${words.join(", ")}”`;
+  return (await act({ what, path, body: answers, about: entity ?? text, keep: true })).refused;
 }
 
 /** Resolves to whether the answer is undone. */
 export async function undo({ entity, id = entity, text = entity, answer }) {
-  const refused = await send("v1/labels/undo", [{ id, answer: answer.id }], text);
-  return !refused.length;
+  const body = [{ id, answer: answer.id }];
+  return (await act({ what: "Undo", path: "v1/labels/undo", body, about: text, keep: true })).done;
 }
 
 // crypto.randomUUID is missing on a page that came over plain HTTP.
-function randomId() {
+export function randomId() {
   const bytes = crypto.getRandomValues(new Uint8Array(12));
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -51,9 +51,18 @@ export async function request(method, path, { body, secret, timeout = TIMEOUT_MS
   } catch {
     throw new Refusal("the console cannot be reached", 0);
   }
-  if (response.ok) return text ? JSON.parse(text) : null;
+  if (response.ok) return parsed(text);
   if (response.status === 401 && secret === session.get()) dispatchEvent(new Event("signedout"));
-  throw new Refusal(detailOf(text) ?? `the console answered ${response.status}`, response.status);
+  const fallback = `the console, or a proxy before it, answered with error ${response.status}`;
+  throw new Refusal(detailOf(text) ?? fallback, response.status);
+}
+
+function parsed(text) {
+  try {
+    return text ? JSON.parse(text) : null;
+  } catch {
+    throw new Refusal("something other than the console answered, such as a proxy", 0);
+  }
 }
 
 function detailOf(text) {

@@ -17,11 +17,23 @@ export function duration(seconds) {
   return `${Math.round(seconds / 86400)} days`;
 }
 
+export const clock = (at) => new Date(at).toLocaleTimeString();
+
 /** A <time> for epoch milliseconds, such as "5 min ago", with the exact time as its title. */
 export function ago(at) {
   const date = new Date(at);
   if (Number.isNaN(date.getTime())) return "at an unknown time";
-  const seconds = (Date.now() - at) / 1000;
   const attributes = { datetime: date.toISOString(), title: date.toLocaleString() };
-  return h("time", attributes, seconds < 45 ? "just now" : `${duration(seconds)} ago`);
+  return h("time.ago", attributes, age(at));
 }
+
+function age(at) {
+  const seconds = (Date.now() - at) / 1000;
+  return seconds < 45 ? "just now" : `${duration(seconds)} ago`;
+}
+
+setInterval(() => {
+  for (const time of document.querySelectorAll("time.ago")) {
+    time.firstChild.data = age(Date.parse(time.dateTime));
+  }
+}, 15_000);

@@ -4,6 +4,7 @@ import { fill, h } from "./dom.js";
 import { sentence } from "./format.js";
 
 const SHOWN_MS = 4000;
+const stale = new Map();
 let fading;
 
 /** Something went well. It fades by itself. */
@@ -20,6 +21,18 @@ export function warn(message) {
   const dismiss = h("button.quiet", { onclick: () => warning.remove() }, "Dismiss");
   const warning = h("div.notice.bad", h("span", message), dismiss);
   warnings.append(warning);
+}
+
+/** For a Loader whose data is out of date: `{since, reason}`, or null once it no longer is. */
+export function showStale(loader, trouble) {
+  if (trouble) stale.set(loader, trouble);
+  else stale.delete(loader);
+  const byReason = Map.groupBy(stale.values(), ({ reason }) => reason);
+  const banners = [...byReason].map(([reason, [{ since }]]) =>
+    h("p.banner.bad", h("strong", `Not updated since ${since}. `), sentence(reason)),
+  );
+  const place = document.getElementById("stale");
+  if (banners.map((one) => one.textContent).join("") !== place.textContent) fill(place, banners);
 }
 
 /** A place for an error that lasts while a page cannot load: `show(error)`, and `show()` to end. */

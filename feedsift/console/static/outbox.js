@@ -1,151 +1,213 @@
-// Answers on their way to the server, in order. Each is kept in the browser's storage until the
-// server has it, is sent again after an outage or a reload, and is shown for as long as it fails.
+// Actions that wait, in order, until the server has them. They are kept in the browser's storage,
+// which all tabs share: any tab may send one, so each must be safe to repeat.
 
 import { post, session } from "./api.js";
-import { fill, h } from "./dom.js";
-import { plural } from "./format.js";
+import { h } from "./dom.js";
+import { plural, sentence } from "./format.js";
 import { postText } from "./posts/text.js";
+import { redraw } from "./redraw.js";
 import { pause } from "./timing.js";
 
 const RETRY_MS = 2000;
 const TIMEOUT_MS = 10_000;
+const MOST_LISTED = 5;
 
-// The moderator's own, so that no answer goes out under the name of whoever signs in next.
+// Each moderator has their own, so that nothing goes out under the name of whoever signs in next.
 let prefix = null;
 let secret = null;
-let entries = [];
 let trouble = null;
 let isSending = false;
 let counter = 0;
+const overflow = new Map(); // entries for which the storage had no room
+const callers = new Map(); // for each entry that this tab made, who waits for its outcome
 
-/** Take up what this moderator's earlier visits left unsaved. */
+const sessionTag = () => secret.slice(-8);
+const itemsOf = (entry) => [entry.items].flat(); // a body that is no array is one item
+const isWaiting = (entry) => !entry.refusal && entry.session === sessionTag();
+/** What an earlier session left is sent only when the moderator says so. */
+const isLeftOver = (entry) => !entry.refusal && entry.session !== sessionTag();
+
 export function openOutbox(name) {
-  const theirs = `feedsift.unsaved/${name}/`;
-  secret = session.get();
-  if (theirs === prefix) return;
-  prefix = theirs;
-  const keys = Object.keys(localStorage).filter((key) => key.startsWith(prefix));
-  entries = keys.sort().map((key) => JSON.parse(localStorage.getItem(key)));
+  [prefix, secret] = [`feedsift.unsaved/${name}/`, session.get()];
   sendAll();
 }
 
-/** Resolves, once the server has answered, to the items that it refused. */
-export function send(path, items, about) {
-  const order = `${Date.now()}-${String(counter++).padStart(6, "0")}-${Math.random()}`;
-  return new Promise((settle) => {
-    const entry = { format: 1, key: prefix + order, path, items, about, refusal: null, settle };
-    entries.push(entry);
-    store(entry);
-    sendAll();
-  });
+export function closeOutbox() {
+  [prefix, trouble] = [null, null];
+  draw();
+}
+
+/** Use `act` with `keep`. */
+export function enqueue({ what, path, body, about }) {
+  const key = `${prefix}${Date.now()}-${String(counter++).padStart(6, "0")}-${Math.random()}`;
+  const entry = { format: 1, key, session: sessionTag(), what, path, items: body, about };
+  store(entry);
+  const outcome = new Promise((resolve) => callers.set(key, { items: itemsOf(entry), resolve }));
+  sendAll();
+  return outcome;
+}
+
+function entries() {
+  if (!prefix) return [];
+  const keys = [...Object.keys(localStorage), ...overflow.keys()];
+  const own = [...new Set(keys)].filter((key) => key.startsWith(prefix));
+  return own.sort().map(read).filter(Boolean);
+}
+
+const read = (key) => overflow.get(key) ?? JSON.parse(localStorage.getItem(key));
+
+function store(entry) {
+  try {
+    localStorage.setItem(entry.key, JSON.stringify(entry));
+    overflow.delete(entry.key);
+  } catch {
+    overflow.set(entry.key, entry);
+  }
+}
+
+function remove({ key }) {
+  overflow.delete(key);
+  localStorage.removeItem(key);
 }
 
 async function sendAll() {
-  draw();
+  update();
   if (isSending) return;
   isSending = true;
-  for (let entry; (entry = entries.find((one) => !one.refusal));) {
+  for (let entry; (entry = entries().find(isWaiting)); ) {
     await attempt(entry);
-    draw();
+    update();
     if (trouble) await pause(RETRY_MS);
   }
-  isSending = false;
+  [isSending, trouble] = [false, null];
 }
 
 async function attempt(entry) {
   let results;
   try {
-    results = await post(entry.path, entry.items, { secret, timeout: TIMEOUT_MS });
+    const reply = await post(entry.path, entry.items, { secret, timeout: TIMEOUT_MS });
+    results = Array.isArray(entry.items) ? reply : [];
   } catch (error) {
-    if (error.isPassing ?? true) {
-      trouble = error.status === 401 ? "sign in again to save them" : error.message;
-      return;
-    }
-    results = entry.items.map(() => ({ error: error.message }));
+    trouble = error.message;
+    if (error.isPassing) return;
+    results = itemsOf(entry).map(() => ({ error: error.message }));
   }
   trouble = null;
-  const refused = entry.items.filter((_, index) => results[index].error);
+  if (!read(entry.key)) return; // another tab was faster
   keepRefusals(entry, results);
   remove(entry);
-  refused.forEach(dropUndo);
-  entry.settle?.(refused);
+  dispatchEvent(new Event("acted"));
 }
 
 /** One entry for each reason, since a conflict is not tried again and its neighbours may be. */
-function keepRefusals({ key, path, items, about }, results) {
-  const reasons = new Map(results.filter((one) => one.error).map((one) => [one.error, one]));
-  for (const { error, conflict, confirm } of reasons.values()) {
-    const own = items.filter((_, index) => results[index].error === error);
-    const facts = { items: own, about: own[0].text ?? about, refusal: error, conflict, confirm };
-    const entry = { format: 1, key: `${key}-${counter++}`, path, ...facts };
-    entries.push(entry);
-    store(entry);
+function keepRefusals(entry, results) {
+  const refusals = results.map((result, position) => ({ ...result, position }));
+  const failed = refusals.filter((one) => one.error);
+  for (const alike of Map.groupBy(failed, (one) => one.error).values()) {
+    const [{ error: refusal, conflict, confirm, position }] = alike;
+    const positions = alike.map((one) => one.position);
+    const own = positions.map((at) => itemsOf(entry)[at]);
+    const items = Array.isArray(entry.items) ? own : entry.items;
+    const facts = { refusal, conflict, confirm, items, about: own[0].text ?? entry.about };
+    store({ ...entry, ...facts, key: `${entry.key}-${position}`, from: entry.key, positions });
+    own.forEach(dropUndo);
   }
 }
 
 /** An answer that was refused leaves nothing for a waiting undo to take back. */
 function dropUndo({ answer }) {
-  const undo = answer?.id && entries.find((entry) => entry.items[0].answer === answer.id);
-  if (!undo) return;
-  remove(undo);
-  undo.settle?.([]);
+  const undo = answer?.id && entries().find((entry) => itemsOf(entry)[0].answer === answer.id);
+  if (undo) remove(undo);
 }
 
-function store(entry) {
-  try {
-    localStorage.setItem(entry.key, JSON.stringify(entry));
-  } catch {
-    // The storage is full. The entry is still sent from memory, and leaving the page asks first.
+/** Tells the callers whose entries are gone, whichever tab sent them. */
+function update() {
+  for (const [key, { items, resolve }] of callers) {
+    if (read(key)) continue;
+    const refusals = entries().filter((entry) => entry.from === key);
+    const refused = refusals.flatMap((entry) => entry.positions).map((at) => items[at]);
+    callers.delete(key);
+    resolve({ done: !refused.length, refused });
   }
-}
-
-function remove(entry) {
-  entries = entries.filter((one) => one !== entry);
-  localStorage.removeItem(entry.key);
+  draw();
 }
 
 function draw() {
-  const waiting = entries.filter((entry) => !entry.refusal).length;
-  const delay = trouble &&
-    waiting > 0 && [
-      h("strong", `${plural(waiting, "answer")} not saved yet. `),
-      `Kept in this browser, and tried again every few seconds (${trouble}).`,
-    ];
+  const all = entries();
+  const [waiting, leftOver] = [all.filter(isWaiting), all.filter(isLeftOver)];
   const banners = [
-    delay && h("p.banner.warn", delay),
-    entries.filter((e) => e.refusal).map(refused),
-  ];
-  const drawn = h("div.stack", banners);
+    trouble && waiting.length > 0 && delayBanner(waiting),
+    leftOver.length > 0 && leftOverBanner(leftOver),
+    ...all.filter((entry) => entry.refusal).map(refusalBanner),
+  ].filter(Boolean);
   const place = document.getElementById("unsaved");
-  if (drawn.textContent !== place.textContent) fill(place, drawn.hasChildNodes() && drawn);
+  const state = JSON.stringify([banners.length && trouble, banners.length && all.map(summary)]);
+  if (state !== place.dataset.state) redraw(place, banners);
+  place.dataset.state = state;
 }
 
-function refused(entry) {
-  function retry() {
-    if (entry.confirm) entry.items = entry.items.map((item) => ({ ...item, confirm: true }));
-    entry.refusal = null;
-    sendAll();
-  }
-  function discard() {
-    remove(entry);
-    draw();
-  }
-  const again = entry.confirm ? "Block anyway" : "Try again";
-  const words = [
-    h("strong", "Not saved: "),
-    entry.refusal.replace(/^conflict: /, ""),
-    postText(entry.about, { most: 120 }),
-    entry.items.length > 1 && `And ${plural(entry.items.length - 1, "other")}.`,
-  ];
+const summary = (entry) => [entry.key, entry.refusal, entry.session];
+
+function delayBanner(waiting) {
   return h(
-    "div.banner.bad.row",
-    h("div.grow", words),
-    !entry.conflict && h("button.small", { onclick: retry }, again),
-    h("button.small", { onclick: discard }, "Discard"),
+    "p.banner.warn",
+    h("strong", `${plural(waiting.length, "action")} not saved yet. `),
+    `${sentence(trouble)} This browser keeps trying.`,
   );
 }
 
+function leftOverBanner(leftOver) {
+  const line = ({ what = "Answer", about }) => h("li", h("b", what), glimpse(about));
+  const words = [
+    h("strong", `${plural(leftOver.length, "action")} not saved before your last session ended.`),
+    h("ul.variants", leftOver.slice(0, MOST_LISTED).map(line)),
+    leftOver.length > MOST_LISTED && `And ${plural(leftOver.length - MOST_LISTED, "other")}.`,
+  ];
+  return choiceBanner("warn", words, leftOver, "Send now");
+}
+
+function refusalBanner(entry) {
+  const others = itemsOf(entry).length - 1;
+  const words = [
+    h("strong", "Not saved: "),
+    entry.refusal.replace(/^conflict: /, ""),
+    glimpse(entry.about),
+    others > 0 && `And ${plural(others, "other")}.`,
+  ];
+  const again = entry.confirm ? "Block anyway" : "Try again";
+  return choiceBanner("bad", words, [entry], !entry.conflict && again);
+}
+
+const glimpse = (text) => text != null && postText(text, { most: 120 });
+
+function choiceBanner(tone, words, chosen, sendLabel) {
+  const each = (change) => () => {
+    chosen.filter(({ key }) => read(key)).forEach(change);
+    sendAll();
+  };
+  return h(
+    "div.banner.row",
+    { class: tone },
+    h("div.grow", words),
+    sendLabel && h("button.small", { onclick: each(sendAgain) }, sendLabel),
+    h("button.small", { onclick: each(discard) }, "Discard"),
+  );
+}
+
+function sendAgain(entry) {
+  const items = entry.confirm ? entry.items.map((one) => ({ ...one, confirm: true })) : entry.items;
+  store({ ...entry, items, refusal: null, from: null, session: sessionTag() });
+}
+
+function discard(entry) {
+  const caller = callers.get(entry.key);
+  callers.delete(entry.key);
+  caller?.resolve({ done: false, refused: caller.items });
+  remove(entry);
+}
+
+addEventListener("storage", ({ key }) => prefix && key?.startsWith(prefix) && sendAll());
 addEventListener("beforeunload", (event) => {
-  const isAtRisk = (entry) => trouble || !localStorage.getItem(entry.key);
-  if (entries.some((entry) => !entry.refusal && isAtRisk(entry))) event.preventDefault();
+  const isAtRisk = (entry) => isWaiting(entry) && (trouble || overflow.has(entry.key));
+  if (entries().some(isAtRisk)) event.preventDefault();
 });

@@ -1,12 +1,14 @@
 // The frame around every page: who is signed in, the bar, and which page is open.
 
+import { address } from "./address.js";
 import { get, request, session } from "./api.js";
 import { fill, h } from "./dom.js";
 import { sentence } from "./format.js";
 import { empty, logo } from "./layout.js";
 import { say } from "./notices.js";
-import { openOutbox } from "./outbox.js";
+import { closeOutbox, openOutbox } from "./outbox.js";
 import { PAGES } from "./pages.js";
+import "./pointer.js";
 import { signIn, signInForm, takeLink } from "./signin.js";
 
 const bar = document.getElementById("bar");
@@ -39,6 +41,7 @@ function enter(identity) {
 function askForToken(problem) {
   me = null;
   visit.abort();
+  closeOutbox();
   bar.hidden = true;
   document.title = "Sign in · feedsift";
   fill(main, signInForm(problem, enter)).querySelector("input").focus();
@@ -52,9 +55,8 @@ async function signOut() {
 }
 
 async function open() {
-  const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
   const allowed = PAGES.filter((page) => me.role === "admin" || page.roles.includes(me.role));
-  const page = allowed.find((one) => one.path === path) ?? allowed[0];
+  const page = allowed.find((one) => one.path === address.path()) ?? allowed[0];
   visit.abort();
   const { signal } = (visit = new AbortController());
   const root = h("div.page");
@@ -66,7 +68,7 @@ async function open() {
     if (signal.aborted) return;
     fill(main, root).focus({ preventScroll: true });
     scrollTo(0, 0);
-    await module.default(root, { signal, me, query: new URLSearchParams(query) });
+    await module.default(root, { signal, me, query: address.query() });
   } catch (error) {
     if (!signal.aborted) fill(main, empty("This page did not load", sentence(error.message)));
   }

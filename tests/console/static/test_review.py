@@ -63,7 +63,7 @@ def test_answers_that_cannot_be_saved_are_shown_kept_and_sent_later(console, pag
     page.route("**/v1/**", lambda route: route.abort())
     page.keyboard.type("yn")
     expect(message(page)).to_have_text(TEXTS[2])  # they were already loaded
-    expect(page.get_by_role("alert").filter(has_text="2 answers not saved yet")).to_be_visible()
+    expect(page.get_by_role("alert").filter(has_text="2 actions not saved yet")).to_be_visible()
     context, address = page.context, page.url
     page.close()
     assert answers(console) == {}
@@ -126,7 +126,7 @@ def test_an_answer_whose_reply_was_lost_is_saved_once(console, page):
 def test_an_answer_that_waited_offline_yields_to_a_colleagues_and_says_whose(console, page):
     page.route("**/v1/**", lambda route: route.abort())
     page.keyboard.type("yn")
-    expect(page.get_by_text("2 answers not saved yet")).to_be_visible()
+    expect(page.get_by_text("2 actions not saved yet")).to_be_visible()
     bens = [{"id": "p1", "labels": {"scam": False}}]
     console.client("moderator", "ben").post("/v1/labels", json=bens)
     with page.expect_response(lambda got: TEXTS[1] in (got.request.post_data or "")):
@@ -143,7 +143,7 @@ def test_an_answer_that_waited_offline_yields_to_a_colleagues_and_says_whose(con
 def test_an_undo_that_waited_behind_a_conflict_undoes_nothing(console, page):
     page.route("**/v1/**", lambda route: route.abort())
     page.keyboard.type("yu")
-    expect(page.get_by_text("2 answers not saved yet")).to_be_visible()
+    expect(page.get_by_text("2 actions not saved yet")).to_be_visible()
     bens = [{"id": "p1", "labels": {"scam": False}}]
     console.client("moderator", "ben").post("/v1/labels", json=bens)
     page.unroute("**/v1/**")

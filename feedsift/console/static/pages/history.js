@@ -1,64 +1,64 @@
 // History: who labelled what and when, and taking it back.
 
+import { act, actionButton } from "../actions.js";
+import { address } from "../address.js";
 import { labelBadges, undo } from "../answers.js";
-import { get, post } from "../api.js";
+import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { ago, plural } from "../format.js";
 import { empty, heading } from "../layout.js";
-import { confirm, say, troubleBanner, warn } from "../notices.js";
+import { Loader } from "../loader.js";
+import { say } from "../notices.js";
+import { entityLink, postLink } from "../posts/links.js";
 import { postName, postText } from "../posts/text.js";
+import { redraw } from "../redraw.js";
+import { Rows } from "../rows.js";
 
+const REFRESH_MS = 5000;
 const MOST_ANSWERS = 10;
 const UNDO_ALL_MS = 10 * 60_000;
 
-export default async function history(root, { query }) {
-  const moderator = query.get("by") ?? "";
-  const trouble = troubleBanner();
-  const list = h("ul.entries", { "aria-label": "Labels" });
-  const card = h("div.card.list", { hidden: true }, list);
-  const nothing = h("div");
-  const more = h("button", { hidden: true, onclick: () => load(before) }, "Show older");
-  let before = null;
+export default function history(root, { signal }) {
+  const moderator = address.get("by");
+  const isTheirs = ({ by }) => !moderator || by.toLowerCase() === moderator.toLowerCase();
+  const undoAll = h("div.row");
+  const rows = new Rows({
+    label: "Labels",
+    key: (label) => label.id,
+    draw: (label) => entry(label, isTheirs),
+    empty: () => emptyNote(moderator),
+    tools: h("span.muted", "The latest change first"),
+  });
 
-  async function load(from) {
-    try {
-      const page = await get("v1/labels", { moderator, before: from });
-      fill(
-        list,
-        from == null ? [] : [...list.children],
-        page.labels.map((one) => entry(one, moderator)),
-      );
-      before = page.before;
-      more.hidden = before == null;
-      card.hidden = !list.children.length;
-      fill(nothing, card.hidden && emptyNote(moderator));
-      trouble.show();
-    } catch (error) {
-      trouble.show(error);
-    }
+  function draw(pages, isAsked) {
+    const labels = pages.flatMap((page) => page.labels);
+    const answers = labels.flatMap((label) => label.answers);
+    const names = new Set(answers.filter(isTheirs).map(({ by }) => by));
+    if (moderator) redraw(undoAll, [...names].map(undoAllButton));
+    const oldest = pages.at(-1).before == null ? -1 : changedAt(labels.at(-1));
+    const pushedOut = rows.shown.map(({ item }) => item).filter((one) => changedAt(one) <= oldest);
+    return rows.show(labels, isAsked, pushedOut);
   }
 
-  const everything = moderator && undoAllButton(moderator, () => load(null));
-  const summary = moderator
-    ? ["Labels by ", postName(moderator), "."]
-    : "Every label, the latest change first.";
-  fill(
-    root,
-    heading("History", summary, filter(moderator), everything),
-    trouble.element,
-    card,
-    nothing,
-    more,
-  );
-  await load(null);
+  const loader = new Loader({
+    signal,
+    every: REFRESH_MS,
+    read: (before) => get("v1/labels", { moderator, before }),
+    next: (page) => page.before,
+    moreLabel: "Show older",
+    draw,
+  });
+  const summary = moderator ? ["Labels by ", postName(moderator), "."] : "Every label.";
+  fill(root, heading("History", summary, undoAll, filter(moderator)), loader.element);
 }
 
-const addressOf = (moderator) => `#/history?${new URLSearchParams({ by: moderator })}`;
+const changedAt = ({ answers }) => Math.max(...answers.map((one) => one.undone_at ?? one.at));
 
 function emptyNote(moderator) {
-  if (moderator)
+  if (moderator) {
     return empty("No labels by this moderator", "A moderator's name is that of their token.");
-  return empty("No labels yet", "Answers given in Review, Flagged and Try a text are listed here.");
+  }
+  return empty("No labels yet", "Every answer that a moderator gives is listed here.");
 }
 
 function filter(moderator) {
@@ -70,55 +70,50 @@ function filter(moderator) {
   });
   function onsubmit(event) {
     event.preventDefault();
-    location.hash = addressOf(name.value.trim());
+    location.hash = address.of("history", { by: name.value.trim() });
   }
   return h("form.row", { role: "search", onsubmit }, name, h("button", "Filter"));
 }
 
-function undoAllButton(moderator, reload) {
-  async function onclick() {
-    const detail = "Their posts get back the verdicts that they had, and the model forgets them.";
-    if (!(await confirm(`Undo every answer by ${moderator}?`, detail, "Undo all"))) return;
-    try {
-      const { posts } = await post("v1/labels/undo-all", { moderator }, { timeout: UNDO_ALL_MS });
-      say(`Undid the answers on ${plural(posts, "post")}.`);
-    } catch (error) {
-      warn(`Some answers may not be undone: ${error.message}`);
-    }
-    await reload();
-  }
-  return h("button.bad", { onclick }, "Undo all");
+function undoAllButton(moderator) {
+  return actionButton("button.bad", `Undo all by ${moderator}`, async () => {
+    const { done, reply } = await act({
+      what: `Undo all by ${moderator}`,
+      path: "v1/labels/undo-all",
+      body: { moderator },
+      timeout: UNDO_ALL_MS,
+      ask: {
+        question: `Undo every answer by ${moderator}?`,
+        detail: "Their posts get back the verdicts that they had, and the model forgets them.",
+        action: "Undo all",
+      },
+    });
+    if (done) say(`Undid the answers on ${plural(reply.posts, "post")}.`);
+  });
 }
 
-function entry(label, moderator) {
-  const isTheirs = (answer) => !answer.undone_at && (!moderator || answer.by === moderator);
-  const last = label.answers.findLast(isTheirs);
-
-  async function takeBack() {
-    button.disabled = true;
-    const isUndone = await undo({ id: label.id, text: label.post.text, answer: last });
-    button.disabled = false;
-    if (!isUndone) return;
-    say("Undone.");
-    Object.assign(last, { undone_at: Date.now() });
-    const redrawn = entry(label, moderator);
-    element.replaceWith(redrawn);
-    redrawn.focus();
-  }
-
-  const button = last && h("button.small", { onclick: takeBack }, "Undo");
-  const answers = h("ul.given", label.answers.slice(-MOST_ANSWERS).toReversed().map(given));
-  const body = h("div.body", postText(label.post.text, { most: 400 }), answers);
-  const isSettled = label.answers.every((answer) => answer.undone_at);
-  const element = h("li.entry", { tabindex: -1, class: isSettled && "settled" }, body, button);
-  return element;
+function entry({ id, entity, post, answers }, isTheirs) {
+  const answer = answers.findLast((one) => !one.undone_at && isTheirs(one));
+  const takeBack = async () => (await undo({ id, text: post.text, answer })) && say("Undone.");
+  const body = h(
+    "div.body",
+    entity ? h("div.text", entityLink(entity)) : postText(post.text, { most: 400 }),
+    h("ul.given", answers.slice(-MOST_ANSWERS).toReversed().map(given)),
+    !entity && h("span.facts", postLink(id)),
+  );
+  const button = answer && actionButton("button.small", "Undo", takeBack);
+  const isUndone = answers.every((one) => one.undone_at);
+  return h("li.entry", { class: isUndone && "settled" }, body, button);
 }
 
-function given({ labels, by, at, undone_by, undone_at }) {
-  const who = h("a", { href: addressOf(by) }, postName(by));
-  const undone =
-    undone_at &&
-    h("span", "undone ", undone_by && ["by ", postName(undone_by), " "], ago(undone_at));
-  const facts = h("span.facts", h("span", who), h("span", ago(at)), undone);
-  return h("li.row", { class: undone_at && "undone" }, labelBadges(labels), facts);
+function given({ labels, by, at, scope, note, undone_by, undone_at }) {
+  const facts = [
+    h("a", { href: address.of("history", { by }) }, postName(by)),
+    ago(at),
+    scope === "post" && "for this post alone",
+    note && postName(note),
+    undone_at && ["undone ", undone_by && ["by ", postName(undone_by), " "], ago(undone_at)],
+  ];
+  const spans = facts.filter(Boolean).map((fact) => h("span", fact));
+  return h("li.row", { class: undone_at && "undone" }, labelBadges(labels), h("span.facts", spans));
 }

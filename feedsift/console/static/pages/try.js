@@ -1,12 +1,12 @@
 // Try a text: what the live model makes of it, and a way to label or report it.
 
+import { act } from "../actions.js";
 import { answerTo, give, question, wording } from "../answers.js";
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { percent } from "../format.js";
 import { empty, heading } from "../layout.js";
 import { say, troubleBanner } from "../notices.js";
-import { send } from "../outbox.js";
 import { actionBadge, conversation, reasons, scores } from "../posts/verdict.js";
 import { every, latest } from "../timing.js";
 
@@ -90,8 +90,8 @@ function labelling(detectors, input) {
 function reporting(input) {
   async function report() {
     const text = input.value;
-    const refused = await send("v1/reports", [{ text, source: "console" }], text);
-    if (!refused.length) say("Sent to review.");
+    const body = [{ text, source: "console" }];
+    if ((await act({ what: "Send to review", path: "v1/reports", body })).done) say("Sent to review.");
   }
   const button = h("button.small", { onclick: report }, "Send to review");
   return h("div.row", h("span.muted", "Not sure? Let a moderator decide."), button);

@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { ago, number, percent, plural } from "../format.js";
+import { postLink, senderLink, spelledOut } from "./links.js";
 import { postName, postText } from "./text.js";
 
 const MOST_NAMES = 6;
@@ -9,7 +10,8 @@ const MOST_NAMES = 6;
 export function origin({ post, last_at }) {
   const parts = [
     post.source && postName(post.source),
-    post.author != null && postName(post.author),
+    post.author != null && senderLink(post.author),
+    postLink(post.id),
   ];
   return h(
     "span.facts",
@@ -26,11 +28,6 @@ export function campaignFacts(item) {
     item.domains.length > 0 && section("Link domains", names(item.domains.map(spelledOut))),
     item.senders.length > 0 && section("Senders", names(item.senders)),
   ];
-}
-
-export function entityName(entity) {
-  const domain = entity.match(/^domain:([^/]+)$/)?.[1];
-  return postName(domain ? `domain:${spelledOut(domain)}` : entity);
 }
 
 function behaviour({ posts_10m, senders, recipients, clean_posts, mean_score, first_at }) {
@@ -52,13 +49,6 @@ export function variants(item) {
 const since = (at) => h("span.muted", ", first seen ", ago(at));
 
 const section = (title, content) => h("div.fact", h("h3", title), content);
-
-/** A Cyrillic "а" looks like a Latin one, but not in the ASCII form of a domain. */
-function spelledOut(domain) {
-  const address = `http://${domain}`;
-  if (/^[ -~]*$/.test(domain) || !URL.canParse(address)) return domain;
-  return `${domain} (${new URL(address).hostname})`;
-}
 
 function names(all) {
   const more = all.length > MOST_NAMES && h("li.muted", `${number(all.length - MOST_NAMES)}+ more`);

@@ -3,7 +3,8 @@
 import { labelBadges } from "../../answers.js";
 import { h } from "../../dom.js";
 import { badge } from "../../layout.js";
-import { campaignFacts, entityName, origin, variants } from "../../posts/campaign.js";
+import { campaignFacts, origin, variants } from "../../posts/campaign.js";
+import { entityLink } from "../../posts/links.js";
 import { conversation, reasons, scores } from "../../posts/verdict.js";
 
 const WHY = {
@@ -22,7 +23,7 @@ export function itemView(item, otherAnswers) {
     "article.card",
     { "aria-label": "Post" },
     h("div.row", why, labelBadges(item.labels), origin(item)),
-    item.entity && h("h2.entity", entityName(item.entity)),
+    item.entity && h("h2.entity", entityLink(item.entity)),
     conversation(item),
     reasons(item),
     variants(item),
