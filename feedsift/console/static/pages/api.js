@@ -1,27 +1,59 @@
-// API: the OpenAPI description, made readable.
+// API: how to get a token, and the OpenAPI description with an example for each request.
 
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { badge, card, heading, table } from "../layout.js";
+import { Loader } from "../loader.js";
+import { command, commandBlock } from "./api/commands.js";
+import { tokenForm, tokenList } from "./api/tokens.js";
 
-export default async function api(root) {
-  const { paths, components } = await get("openapi.json");
-  const operations = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, about]) => operation(method.toUpperCase(), path, about)),
-  );
-  const summary = prose(
-    "Send `Authorization: Bearer <token>`. This page shows `GET /openapi.json`.",
-  );
-  const records = Object.entries(components.schemas).map(record);
+export default function api(root, { signal, me }) {
+  const first = h("div.stack");
+  let role = me.role;
+
+  function showFirstExample() {
+    const found = operationsOf(loader.data).find(({ tags }) => tags?.includes(role));
+    fill(first, h("p", "Then, in the same shell:"), commandBlock(command(found)));
+  }
+
+  function draw(description) {
+    showFirstExample();
+    const note = h("p.muted", "Ids, names and versions in the examples stand for your own.");
+    return [
+      card("Requests", note, h("div", operationsOf(description).map(operation))),
+      card("Records", h("div", Object.entries(description.components.schemas).map(record))),
+    ];
+  }
+
+  const loader = new Loader({ signal, read: () => get("openapi.json"), draw });
+  const isAdmin = me.role === "admin";
+  const onCreated = (created) => {
+    role = created;
+    if (loader.data) showFirstExample();
+  };
+  const summary = "Send `Authorization: Bearer <token>`. This page shows `GET /openapi.json`.";
   fill(
     root,
-    heading("API", summary),
-    card("Requests", h("div", operations)),
-    card("Records", h("div", records)),
+    heading("API", prose(summary)),
+    card("First request", isAdmin ? tokenForm(onCreated) : ownToken(), first),
+    isAdmin && card("Tokens", tokenList(signal)),
+    loader.element,
   );
 }
 
-function operation(method, path, about) {
+function ownToken() {
+  const words = "Run this, and paste the token that you signed in with. An admin can make another.";
+  return [h("p", words), commandBlock("read -r TOKEN")];
+}
+
+function operationsOf({ paths }) {
+  return Object.entries(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([verb, about]) => ({ ...about, path, method: verb.toUpperCase() })),
+  );
+}
+
+function operation(about) {
+  const { method, path } = about;
   const body = about.requestBody?.content["application/json"];
   const answer = about.responses[200]?.content?.["application/json"]?.schema;
   const parameters = (about.parameters ?? []).map(({ name, schema, required }) =>
@@ -31,10 +63,10 @@ function operation(method, path, about) {
   return folded(
     [badge(method, method === "GET" ? "good" : "accent"), h("code", path), roles],
     paragraphs(about.description),
-    parameters.length > 0 && table(`Query of ${path}`, ["Query", "Type", "Default"], parameters),
+    parameters.length > 0 && table(`Parameters of ${method} ${path}`, ["Name", "Type", "Default"], parameters),
     body && h("p", "Takes ", h("code", typeOf(body.schema))),
     answer && h("p", "Gives ", h("code", typeOf(answer))),
-    h("pre", { tabindex: 0 }, command(method, path, body)),
+    commandBlock(command(about)),
   );
 }
 
@@ -65,13 +97,6 @@ function typeOf(schema) {
   if (schema.items) return `[${typeOf(schema.items)}]`;
   if (schema.additionalProperties?.type) return `{name: ${typeOf(schema.additionalProperties)}}`;
   return schema.title && schema.properties ? schema.title : (schema.type ?? "any");
-}
-
-function command(method, path, body) {
-  const address = new URL(`.${path}`, location.href);
-  const lines = [`curl -X ${method} ${address}`, '-H "Authorization: Bearer $FEEDSIFT_TOKEN"'];
-  if (body) lines.push(`--json '${body.example ? JSON.stringify(body.example) : "{…}"}'`);
-  return lines.join(" \\\n  ");
 }
 
 const paragraphs = (text = "") => text.split("\n\n").map((one) => h("p", prose(one)));
