@@ -31,7 +31,7 @@ BODIES: dict[str, Any] = {
     "POST /v1/review/release": {"campaigns": [_CAMPAIGN], "skip": True},
     "POST /v1/review/reclaim": {"campaign": _CAMPAIGN, "why": "unsure"},
     "POST /v1/tokens": {"name": "example", "role": "ingest"},
-    "POST /v1/dead/replay": {"names": ["0:17"]},
+    "POST /v1/dead/replay": {},
     "POST /v1/models/rollback": {"version": VERSION},
     "POST /v1/models/promote": {"version": VERSION},
 }

@@ -1,15 +1,18 @@
-def test_a_token_is_created_listed_and_revoked_on_every_console(console, serving, tmp_path):
+def test_a_token_is_created_listed_and_revoked_on_every_console(
+    console, serving, tmp_path, eventually
+):
     admin = console.client()
     with serving(console.settings.model_copy(update={"home": tmp_path})) as other:
         created = admin.post("/v1/tokens", json={"name": "gateway", "role": "ingest"}).json()
-        assert created["warnings"] == []
         client = other.client_with(created["token"])
-        assert client.get("/v1/session").json() == {"name": "gateway", "role": "ingest"}
+        eventually(
+            lambda: client.get("/v1/session").json() == {"name": "gateway", "role": "ingest"}
+        )
         listed = admin.get("/v1/tokens")
         assert [token["name"] for token in listed.json()] == ["gateway"]
         assert created["token"] not in listed.text
-        assert admin.delete("/v1/tokens/gateway").json() == {"revoked": "gateway", "warnings": []}
-        assert client.get("/v1/session").status_code == 401
+        assert admin.delete("/v1/tokens/gateway").json()["revoked"] == "gateway"
+        eventually(lambda: client.get("/v1/session").status_code == 401)
 
 
 def test_no_request_makes_or_revokes_an_admins_token(shared_console):

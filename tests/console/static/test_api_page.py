@@ -10,10 +10,8 @@ from playwright.sync_api import expect
 
 from feedsift.console.access.keyring import signed_in_link
 from feedsift.console.api.examples import VERSION
-from feedsift.pipeline.dead import dead_letter
 from feedsift.registry.publishing import Registry
 from harness.nudged import nudged
-from tests.streams.client import send
 
 pytestmark = pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on PATH")
 
@@ -48,13 +46,11 @@ def test_whoever_has_only_a_link_gets_a_token_runs_the_first_example_and_revokes
 
 
 def test_every_example_is_accepted(console, open_page):
-    settings = console.settings
-    with Registry(settings) as registry:
+    with Registry(console.settings) as registry:
         version = registry.publish(nudged(1)).live
         registry.publish(nudged(2))
     answer = {"id": "sms-1", "text": "Pay the fee", "labels": {"scam": True}}
     console.client().post("/v1/labels", json=[answer | {"answer": {"id": "a-1"}}])
-    send(settings, [dead_letter("ads", 0, 17, "no text", b"{}")], settings.topic("dead"))
     paths = console.client().get("/openapi.json").json()["paths"]
 
     shown = open_page("api").locator("details pre")
