@@ -41,6 +41,12 @@ from feedsift.console.masking import MASK, masked
         ("OTP for order 771204 is 4829", "OTP for order 771204 is ••••"),
         ("PIN 4829 Rs 500 debited", "PIN •••• Rs 500 debited"),
         ("OTP for Acme is 482913.Do not share", "OTP for Acme is ••••••.Do not share"),
+        (
+            "your otp for acme is 482913.in case of doubt",
+            "your otp for acme is ••••••.in case of doubt",
+        ),
+        ("Acme verification 482913.It expires", "Acme verification ••••••.It expires"),
+        ("Code 482913.acme.com/help", "Code ••••••.acme.com/help"),
         ("Nambari yako ya siri ni 482913", "Nambari yako ya siri ni ••••••"),
     ],
 )
@@ -61,6 +67,7 @@ def test_a_code_is_masked(text, shown):
         "To verify, text WIN to 80082",
         "Login at bet365 with your code",
         "Verify at https://482913.example.com or bank-4829.top",
+        "Login at 888888.cc with your code",
         "Your code: secure4829.com",
         "Use promo code SAVE20 within 24hrs",
         "Confirm order 771204 in 10-15 minutes",

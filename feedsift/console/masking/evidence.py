@@ -86,15 +86,18 @@ def certain_evidence(turn: Turn) -> Iterator[Span]:
         if sum(map(str.isdigit, found[0])) >= _PHONE_DIGITS:
             yield found.span()
     link_end = 0
-    for start, end in turn.hosts:
+    for _, start, end in turn.hosts:
         if end > link_end:
             link_end = path.end() if (path := _PATH.match(turn.text, end)) else end
             yield start, link_end
 
 
 def likely_evidence(turn: Turn) -> Iterator[Span]:
-    """Amounts without a currency, years, and dates with a short year."""
-    return (found.span() for pattern in _LIKELY for found in pattern.finditer(turn.text))
+    """Amounts without a currency, years, dates with a short year, and hosts like 88888.cc."""
+    yield from (found.span() for pattern in _LIKELY for found in pattern.finditer(turn.text))
+    for start, certain_from, end in turn.hosts:
+        if not turn.text[certain_from:end].istitle():  # that would start a sentence
+            yield start, end
 
 
 def references(turn: Turn) -> Iterator[Span]:

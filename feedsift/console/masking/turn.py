@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from feedsift.text import scan
 from feedsift.text.hosts import endings
@@ -12,6 +13,15 @@ from feedsift.text.strings import fold_all
 Span = tuple[int, int]
 
 _INVISIBLE = re.compile("[\u034f\u115f\u1160\u20e3\u3164\ufe00-\ufe0f\uffa0]")  # beside Cf
+_LEADING_NUMBER = re.compile(r"\d{4,8}(?=\.)")
+
+
+class Host(NamedTuple):
+    """Without a scheme, a leading number may be a code instead, as in "4829.It expires soon"."""
+
+    start: int
+    certain_from: int
+    end: int
 
 
 class Turn:
@@ -26,14 +36,19 @@ class Turn:
             self._origin = [at for at, character in enumerate(plain) if character]
 
     @cached_property
-    def hosts(self) -> list[Span]:
+    def hosts(self) -> list[Host]:
         """Where links' hosts are, by the same reading that the model and the rules use."""
         text, marks = self.text, fold_all([self.text])[0].marks
-        return [(start, end) for kind, *_, start, end in marks if _is_host(kind, text[start:end])]
+        hosts = []
+        for kind, *_, start, end in marks:
+            if _is_host(kind, text[start:end]):
+                number = None if kind & scan.MARKED else _LEADING_NUMBER.match(text, start)
+                hosts.append(Host(start, number.end() if number else start, end))
+        return hosts
 
     @cached_property
     def in_host(self) -> bytearray:
-        return self.marks(self.hosts)
+        return self.marks((host.certain_from, host.end) for host in self.hosts)
 
     def marks(self, spans: Iterable[Span]) -> bytearray:
         """For each character of `text`, whether one of the spans covers it."""
