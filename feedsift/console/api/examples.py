@@ -27,6 +27,7 @@ BODIES: dict[str, Any] = {
     "POST /v1/labels/undo-all": {"moderator": "example"},
     "POST /v1/erasures": {"ids": ["sms-1"]},
     "PATCH /v1/lists/{name}": {"add": ["worse.top"], "remove": ["evil.top"]},
+    "POST /v1/review/current": {"ids": ["sms-1"]},
     "POST /v1/review/renew": {"campaigns": [_CAMPAIGN]},
     "POST /v1/review/release": {"campaigns": [_CAMPAIGN], "skip": True},
     "POST /v1/review/reclaim": {"campaign": _CAMPAIGN, "why": "unsure"},
