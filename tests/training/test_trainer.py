@@ -320,5 +320,6 @@ def test_the_pool_is_ranked_again_only_when_it_has_changed(settings, desk_on_sql
             leader.lead()
         assert len(rankings) == 1
         desk.send(desk.verdict("new", "Is this a scam?"))
+        desk.catch_up()
         leader.lead()
         assert len(rankings) == 2
