@@ -2,6 +2,8 @@ def test_a_token_is_created_listed_and_revoked_on_every_console(
     console, serving, tmp_path, eventually
 ):
     admin = console.client()
+    for name in ("kafka.properties", "redis.url"):
+        (tmp_path / name).write_bytes((console.settings.home / name).read_bytes())
     with serving(console.settings.model_copy(update={"home": tmp_path})) as other:
         created = admin.post("/v1/tokens", json={"name": "gateway", "role": "ingest"}).json()
         client = other.client_with(created["token"])

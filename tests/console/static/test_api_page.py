@@ -47,8 +47,7 @@ def test_whoever_has_only_a_link_gets_a_token_runs_the_first_example_and_revokes
 
 def test_every_example_is_accepted(console, open_page):
     with Registry(console.settings) as registry:
-        version = registry.publish(nudged(1)).live
-        registry.publish(nudged(2))
+        earlier, newest = (registry.publish(nudged(number)).live for number in (1, 2))
     answer = {"id": "sms-1", "text": "Pay the fee", "labels": {"scam": True}}
     console.client().post("/v1/labels", json=[answer | {"answer": {"id": "a-1"}}])
     paths = console.client().get("/openapi.json").json()["paths"]
@@ -61,6 +60,7 @@ def test_every_example_is_accepted(console, open_page):
         return "DELETE" in command or "erasures" in command, "-X P" not in command
 
     for command in sorted(shown.all_text_contents(), key=turn):
+        version = earlier if "rollback" in command else newest
         status, body = run([command.replace(VERSION, version)], TOKEN=console.token())
         assert status in (200, 204), (command, body)
         assert not body.startswith('[{"error"'), (command, body)
