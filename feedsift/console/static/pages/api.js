@@ -36,7 +36,7 @@ export default function api(root, { signal, me }) {
     root,
     heading("API", prose(summary)),
     card("First request", isAdmin ? tokenForm(onCreated) : ownToken(), first),
-    isAdmin && card("Tokens", tokenList(signal)),
+    isAdmin && tokenList(signal),
     loader.element,
   );
 }

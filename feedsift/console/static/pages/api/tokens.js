@@ -48,6 +48,7 @@ export function tokenForm(onCreated) {
 export function tokenList(signal) {
   const rows = new Rows({
     label: "Tokens",
+    tools: h("h2", "Tokens"),
     key: (token) => `${token.name} ${token.created_at}`,
     draw: tokenRow,
     empty: () => h("p.muted", "There is no token but the admin's."),
