@@ -59,12 +59,11 @@ _SIX_DIGITS = re.compile(r"\d{3}[- ]?\d{3}")  # the usual code, in whatever lang
 _RANGE = re.compile(r"\d\d[-. ]\d\d")  # or a time
 _NUMBER_BEFORE = re.compile(r"(?<=\d[-.,:/])|(?<=[/+])")
 _NUMBER_AFTER = re.compile(r"[-:/]\d")
-_DIGIT = re.compile(r"\d")
 _LETTER = re.compile("[A-Za-z]")
 
 
 def find_codes(turns: Sequence[Turn]) -> list[list[Span]]:
-    if not any(_DIGIT.search(turn.text) for turn in turns):
+    if not any(_DIGITS.search(turn.text) or _MIXED.search(turn.text) for turn in turns):
         return [[] for _ in turns]
     has_name = any(_HAS_NAME.search(turn.text) for turn in turns)
     has_cue = has_name or any(_HAS_ACT.search(turn.text) for turn in turns)
@@ -74,6 +73,8 @@ def find_codes(turns: Sequence[Turn]) -> list[list[Span]]:
 def _codes(turn: Turn, has_name: bool, has_cue: bool) -> Iterator[Span]:
     text = turn.text
     candidates = [*_DIGITS.finditer(text), *(_MIXED.finditer(text) if has_name else ())]
+    if not has_cue:  # the usual case, in which only a code's shape can give it away
+        candidates = [found for found in candidates if _SIX_DIGITS.fullmatch(found[0])]
     candidates = [found for found in candidates if not turn.in_host[found.start()]]
     if not candidates:
         return
@@ -97,7 +98,7 @@ def _codes(turn: Turn, has_name: bool, has_cue: bool) -> Iterator[Span]:
     likely = turn.marks([*likely_evidence(turn), *(() if is_code_missing else references(turn))])
     for found in candidates:
         is_evidence = certain[found.end() - 1] or certain[found.start()] or likely[found.start()]
-        if not is_evidence and _has_shape(found, has_name, has_cue):
+        if not is_evidence and _has_shape(found, has_name):
             yield found.span()
 
 
@@ -113,7 +114,7 @@ def _asked_for(text: str) -> set[int]:
     return {one.end() for one in found if one}
 
 
-def _has_shape(found: re.Match[str], has_name: bool, has_cue: bool) -> bool:
+def _has_shape(found: re.Match[str], has_name: bool) -> bool:
     if found.re is _MIXED:
         return len(found[0]) <= 9 and bool(_RANDOM.search(found[0]))
     text, (start, end) = found.string, found.span()
@@ -122,6 +123,4 @@ def _has_shape(found: re.Match[str], has_name: bool, has_cue: bool) -> bool:
         return False
     if _LETTER.search(text, max(start - 1, 0), end + 1):
         return has_name and digits == 6
-    if has_cue:
-        return not _RANGE.fullmatch(found[0])
-    return bool(_SIX_DIGITS.fullmatch(found[0]))
+    return not _RANGE.fullmatch(found[0])
