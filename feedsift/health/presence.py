@@ -4,17 +4,16 @@ import os
 import socket
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from secrets import token_hex
 from typing import Any, Self
 
 import msgspec
-from redis import Redis, RedisError
 
 from feedsift.errors import Unavailable
 from feedsift.health.parts import Part
 from feedsift.settings import Settings
-from feedsift.transport.redis import connect_redis
+from feedsift.transport.redis import RedisConnection
 
 __all__ = ["Part", "Presence", "roster"]
 
@@ -23,7 +22,7 @@ SILENCE_S = 5  # a part that has not reported for this long is gone
 
 
 class Presence:
-    """Reports a part from a thread of its own, so that Redis being down never holds it up."""
+    """Sends a part's heartbeat from a thread, so that a Redis outage never blocks the part."""
 
     def __init__(self, settings: Settings, part: str) -> None:
         self.part = part
@@ -33,7 +32,7 @@ class Presence:
         self._settings = settings
         self._name = token_hex(8)
         self._started_at = time.time()
-        self._due: dict[str, float] = {}  # when each loop should next have turned
+        self._due: dict[str, float] = {}  # when each loop's next tick is due
         self._probes = ExitStack()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._report, name="presence", daemon=True)
@@ -52,9 +51,9 @@ class Presence:
         self._thread.join(timeout=1)
 
     def tick(self, loop: str = "main", allowed_s: float = 0) -> None:
-        """Each of a part's own loops calls this as it turns: this thread outlives a stuck one.
+        """Each of a part's loops calls this once an iteration, so that a stalled one is noticed.
 
-        One whose turns may be long is not taken to stand still for `allowed_s`.
+        The next `allowed_s` seconds do not count as a stall.
         """
         self._due[loop] = time.monotonic() + allowed_s
 
@@ -65,21 +64,17 @@ class Presence:
         return Part(self.part, socket.gethostname(), os.getpid(), *state)
 
     def _report(self) -> None:
-        redis = None
-        while not self._stop.is_set():
-            try:
-                redis = redis or connect_redis(self._settings)
-                self._beat(redis)
-            except (RedisError, Unavailable):
-                redis = None  # a private server may come back on another port
-            self._stop.wait(BEAT_S if self.ready else BEAT_S / 5)
-        if redis:
-            with suppress(RedisError):
+        with closing(RedisConnection(self._settings)) as connection:
+            while not self._stop.is_set():
+                with suppress(Unavailable):
+                    self._beat(connection)
+                self._stop.wait(BEAT_S if self.ready else BEAT_S / 5)
+            with suppress(Unavailable), connection.connected() as redis:
                 redis.delete(self._settings.key("part", self._name))
 
-    def _beat(self, redis: Redis) -> None:
+    def _beat(self, connection: RedisConnection) -> None:
         report = self.describe()
-        with redis.pipeline() as pipe:
+        with connection.connected() as redis, redis.pipeline() as pipe:
             pipe.set(self._settings.key("part", self._name), msgspec.json.encode(report), SILENCE_S)
             pipe.sadd(self._settings.key("parts"), self._name)
             pipe.execute()
@@ -87,13 +82,11 @@ class Presence:
 
 def roster(settings: Settings) -> list[Part]:
     """Every part that reported in the last few seconds."""
-    try:
-        with connect_redis(settings) as redis:
-            names = [name.decode() for name in redis.smembers(settings.key("parts"))]
-            reports = redis.mget([settings.key("part", name) for name in names]) if names else []
-            if gone := [name for name, report in zip(names, reports, strict=True) if not report]:
-                redis.srem(settings.key("parts"), *gone)
-    except RedisError as error:
-        raise Unavailable(f"Redis: {error}") from error
+    with closing(RedisConnection(settings)) as connection, connection.connected() as redis:
+        members: Any = redis.smembers(settings.key("parts"))
+        names = [name.decode() for name in members]
+        reports = redis.mget([settings.key("part", name) for name in names]) if names else []
+        if gone := [name for name, report in zip(names, reports, strict=True) if not report]:
+            redis.srem(settings.key("parts"), *gone)
     parts = [msgspec.json.decode(report, type=Part) for report in reports if report]
     return sorted(parts, key=lambda part: (part.part, part.host, part.pid))
