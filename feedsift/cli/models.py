@@ -3,12 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from feedsift.cli.listings import local_time, print_json, print_table
 from feedsift.cli.terminal import printable
 from feedsift.errors import FeedsiftError
 
@@ -68,7 +68,7 @@ def list_versions(
     table.add_column("added")
     table.add_column("gate")
     for entry in state.versions[:limit]:
-        made = f"{datetime.fromtimestamp(entry.at / 1000):%Y-%m-%d %H:%M}"
+        made = local_time(entry.at)
         faults = [finding.detail for finding in entry.findings if not finding.passed]
         gate = "; ".join(faults) or ("a base" if entry.version == entry.base else "passed")
         words = (Text(printable(one)) for one in (_by_whom(entry.added), gate))
@@ -124,8 +124,6 @@ def rollback(
     """Serve an earlier version, and hold it until `resume`."""
     from feedsift.operations.times import parse_since
 
-    if version and to:
-        raise FeedsiftError("name either a version or a time")
     moment = None if to is None else parse_since(to, option="--to")
     print(_summary(_ask(lambda registry: registry.rollback(version, moment))))
 
@@ -133,7 +131,7 @@ def rollback(
 @app.command()
 def resume() -> None:
     """End a rollback's hold, and serve the newest version."""
-    from feedsift.operations.suspects import answers_since
+    from feedsift.operations.version_labels import answers_since
     from feedsift.settings import load_settings
     from feedsift.times import iso_time
 
@@ -173,7 +171,6 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Show the verdicts that would change from the first model to the second."""
-    from feedsift.cli.listings import print_json
     from feedsift.operations import comparison
     from feedsift.registry.named import load_model
     from feedsift.settings import load_settings
@@ -190,8 +187,6 @@ def compare(
 
 
 def _show(title: str, found: "Changes") -> None:
-    from feedsift.cli.listings import print_table
-
     counts = ", ".join(f"{name} {count:,}" for name, count in found.changes.most_common())
     print(f"\n{title}: {found.posts:,}. Changed: {counts or 'none'}.")
     labels = {True: "yes", False: "no", None: ""}

@@ -96,6 +96,8 @@ def _figures(found: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
     yield "Status", "something is wrong" if found["problems"] else pace
     for name in ("console", "kafka", "model"):
         yield name.title(), found[name]
+    if found["held"]:
+        yield "Rollback", "it holds that model, whatever is learnt, until `feedsift models resume`"
     if found["newer_starter"]:
         yield (
             "Starter",
@@ -105,7 +107,10 @@ def _figures(found: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
         yield "Lag", f"{found['lag']:,} posts, {found['lag_seconds']:,.1f} s"
         if (catch_up := found["catch_up_seconds"]) != 0:
             yield "Catching up", "no" if catch_up is None else f"in {catch_up:,.0f} s"
-        yield "Dead letters", f"{found['dead_letters']:,}"
+    if (total := found["dead_letters"]) is not None:
+        left = found["dead_letters_left"]
+        note = "" if left in (None, total) else f" left, and {total - left:,} replayed"
+        yield "Dead letters", f"{left if note else total:,}{note}"
     if found["workers"] is not None:
         yield "Throughput", f"{found['posts_per_second']:,.0f} posts/s"
     if (latency := found["latency_seconds"])["p50"] is not None:

@@ -1,9 +1,10 @@
 """What would change if one model took another's place: on recent traffic, and on the labels."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
+from operator import itemgetter
 
 import msgspec
 from msgspec import Struct, field
@@ -16,7 +17,7 @@ from feedsift.pipeline.decode import Batch, decode
 from feedsift.pipeline.policy import ACTIONS
 from feedsift.pipeline.step import Pipeline
 from feedsift.registry.versions import read_state
-from feedsift.schema import Action
+from feedsift.schema import Action, Post
 from feedsift.settings import Settings
 from feedsift.transport.broker import Broker
 from feedsift.transport.control import Control
@@ -56,8 +57,15 @@ class Comparison(Struct):
     labels: OnLabels
 
 
-def compare(settings: Settings, first: Bundle, second: Bundle, posts: int) -> Comparison:
-    """Under the policy in force, and without the answers that decide campaigns."""
+def compare(
+    settings: Settings,
+    first: Bundle,
+    second: Bundle,
+    posts: int,
+    text_of: Callable[[Post], str] = itemgetter("text"),
+) -> Comparison:
+    """Under the policy in force, and without the answers that decide campaigns. `text_of` gives
+    an example's text."""
     traffic, labelled = Changes(), OnLabels()
     with closing(Broker(settings)) as broker, Scanner(settings) as scanner:
         control = Control(broker)
@@ -67,7 +75,7 @@ def compare(settings: Settings, first: Bundle, second: Bundle, posts: int) -> Co
         for batch, at in _recent(settings, scanner, posts):
             rows = range(len(batch))
             kept = [row for row in rows if not erased.covers(batch.ids[row], batch.post(row), at)]
-            _count(traffic, both, batch.take(kept), [None] * len(kept))
+            _count(traffic, both, batch.take(kept), [None] * len(kept), text_of)
         labels = LabelTopic(broker).current()
         while step := list(islice(labels, STEP)):
             batch = decode([msgspec.json.encode(label.post) for label in step], str)
@@ -76,7 +84,7 @@ def compare(settings: Settings, first: Bundle, second: Bundle, posts: int) -> Co
                 acting = acting_thresholds(policy, label.post.get("source"))
                 said = [answer for name, answer in label.labels.items() if name in acting]
                 answers.append(any(said) if said else None)
-            for rises, answer in _count(labelled, both, batch, answers):
+            for rises, answer in _count(labelled, both, batch, answers, text_of):
                 labelled.better += answer is rises
                 labelled.worse += answer is (not rises)
     return Comparison((first.version, second.version), traffic, labelled)
@@ -94,9 +102,13 @@ def _recent(settings: Settings, scanner: Scanner, most: int) -> Iterator[tuple[B
 
 
 def _count(
-    total: Changes, both: Sequence[Pipeline], batch: Batch, answers: Sequence[bool | None]
+    total: Changes,
+    both: Sequence[Pipeline],
+    batch: Batch,
+    answers: Sequence[bool | None],
+    text_of: Callable[[Post], str],
 ) -> list[tuple[bool, bool | None]]:
-    """Gives, for each post whose action changes, whether it rises, and its answer."""
+    """Adds to `total`. Returns, for each changed post, whether it got stricter, and its answer."""
     before, after = (pipeline.run(batch).actions for pipeline in both)
     total.posts += len(batch)
     changed = (before != after).nonzero()[0].tolist()
@@ -104,5 +116,6 @@ def _count(
         actions = ACTIONS[before[row]], ACTIONS[after[row]]
         total.changes[name := " to ".join(actions)] += 1
         if total.changes[name] <= EXAMPLES:
-            total.examples.append(Change(batch.ids[row], batch.texts[row], *actions, answers[row]))
+            text = text_of(batch.post(row))
+            total.examples.append(Change(batch.ids[row], text, *actions, answers[row]))
     return [(bool(after[row] > before[row]), answers[row]) for row in changed]

@@ -1,12 +1,13 @@
 """Lists dead letters, and serves them again."""
 
+import re
 import threading
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from hashlib import blake2b
+from heapq import merge
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -15,7 +16,8 @@ from msgspec import Struct, field
 
 from feedsift.errors import FeedsiftError
 from feedsift.labels.erased import Erased, read_erased
-from feedsift.operations.serving import router
+from feedsift.operations.replayed import Replayed
+from feedsift.operations.serving import live_pipeline, router
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.outputs import Router
 from feedsift.pipeline.shape import Shape, value_at
@@ -26,15 +28,16 @@ from feedsift.transport.broker import Broker
 from feedsift.transport.control import Control
 from feedsift.transport.inputs import chunk_of, shapes
 from feedsift.transport.leader import LeaderLock
-from feedsift.transport.redis import RedisConnection
 from feedsift.transport.scanner import Scanner, Stretch
 from feedsift.transport.topics import inputs
 
-PATIENCE_S = 10
+TIMEOUT_S = 10
+STEP = 100  # letters that a page reads from a partition at a time
+MOST_SEARCHED = 2000
 START_BYTES = 400
 MOST_REASONS = 20  # in a report; they may differ for every record
-REMEMBERED_S = 90 * 86_400
 ERASED = "the post was erased"
+_NAME = r"([0-9]{1,9}):([0-9]{1,19})"
 
 
 class Letter(Struct):
@@ -47,6 +50,15 @@ class Letter(Struct):
     start: str
     truncated: bool
     replayed: bool
+
+
+class Page(Struct):
+    """`before` names the next page. The counts are of the whole topic."""
+
+    letters: list[Letter]
+    before: str | None
+    total: int
+    left: int  # not replayed
 
 
 class Replay(Struct):
@@ -67,8 +79,8 @@ class _Stored(Struct):
     truncated: bool = False
 
     @property
-    def mark(self) -> str:
-        """The same for each letter about one record: a redelivery writes a second."""
+    def fingerprint(self) -> str:
+        """Identifies the record, which gets a second letter if it is redelivered."""
         place = f"{self.topic}:{self.partition}:{self.offset}:".encode()
         return blake2b(place + self.raw[:START_BYTES], digest_size=12).hexdigest()
 
@@ -79,18 +91,17 @@ class _Original(NamedTuple):
     offset: int
     value: bytes | None
     timestamp: int
-    mark: str
+    fingerprint: str
 
 
 class DeadLetters:
-    """Any thread may use it. Redis remembers which letters were replayed."""
+    """Any thread may use it."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._scanner, self._broker = Scanner(settings, PATIENCE_S), Broker(settings)
-        self._control, self._redis = Control(self._broker), RedisConnection(settings)
+        self._scanner, self._broker = Scanner(settings, TIMEOUT_S), Broker(settings)
+        self._control, self._replayed = Control(self._broker), Replayed(self._broker)
         self._inputs = {entry.topic: entry for entry in inputs(settings)}
-        self._replayed = settings.key("dead", "replayed")
         self._turn = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -100,31 +111,48 @@ class DeadLetters:
         with self._turn:
             self._scanner.close()
             self._broker.close()
-            self._redis.close()
+            self._replayed.close()
 
     @cached_property
     def _shapes(self) -> dict[str, Shape]:
-        """Not at once: a console starts without the schema registry's URL."""
+        """Built on first use, so that a console starts even if `schema_registry` is unset."""
         return shapes(self._settings)
 
     def latest(self, count: int) -> list[Letter]:
-        """The newest first. Reads no more than `count` from each partition."""
-        letters: list[Letter] = []
+        """The newest first, replayed or not."""
+        return self.page(count).letters
+
+    def page(
+        self, limit: int, before: str | None = None, words: str = "", left_only: bool = False
+    ) -> Page:
+        """The newest letters that have all of `words` in their reason or origin.
+
+        A search stops after `MOST_SEARCHED` letters, so a page may be short and still not the last.
+        """
+        wanted = words.casefold().split()
         with self._turn:
-            erased = self._erased()
-            for stored in self._scanner.stored([self._settings.topic("dead")]):
-                tail = stored._replace(start=max(stored.start, stored.end - count))
-                for batch in self._read(tail):
-                    pairs = zip(batch, self._legible([one for _, one, _ in batch]), strict=True)
-                    letters += [self._listed(*each, raw, erased) for each, raw in pairs]
-        letters.sort(key=lambda letter: letter.at)  # stable, so one batch keeps its order
-        return letters[::-1][:count]
+            stored, erased = self._stored(), self._erased()
+            rest = {each.partition.partition: each for each in _before(before, stored)}
+            streams = [self._backwards(each, left_only, erased) for each in rest.values()]
+            letters: list[Letter] = []
+            following = None
+            for searched, letter in enumerate(merge(*streams, key=lambda x: x.at, reverse=True)):
+                said = f"{letter.reason} {letter.origin}".casefold()
+                matches = all(word in said for word in wanted)
+                if (matches and len(letters) == limit) or searched >= max(limit, MOST_SEARCHED):
+                    following = ",".join(f"{number}:{each.end}" for number, each in rest.items())
+                    break
+                letters += [letter] * matches
+                number, offset = map(int, letter.name.split(":"))
+                rest[number] = rest[number]._replace(end=offset)
+            total = sum(each.end - each.start for each in stored)
+            return Page(letters, following, total, sum(map(self._replayed.left, stored)))
 
     def choose(self, names: Sequence[str] | None) -> list[Stretch]:
         """Where the letters with these names are; with None, all of them."""
         with self._turn:
-            every = self._scanner.stored([self._settings.topic("dead")])
-        return every if names is None else [_named(name, every) for name in names]
+            stored = self._stored()
+        return stored if names is None else [_named(name, stored) for name in names]
 
     def replay(self, pipeline: Pipeline, chosen: Sequence[Stretch]) -> Replay:
         """An input's record is served here, so that nothing is ever written to an input topic."""
@@ -138,7 +166,14 @@ class DeadLetters:
                             self._serve(serving, pipeline, originals, report)
                         else:
                             self._flag_again(originals, report)
+                    fingerprints = {record.offset: one.fingerprint for record, one, _ in batch}
+                    self._replayed.check(stretch, fingerprints)
+            for stored in self._stored():
+                self._replayed.forget_before(stored)
         return report
+
+    def _stored(self) -> list[Stretch]:
+        return self._scanner.stored([self._settings.topic("dead")])
 
     def _erased(self) -> Erased:
         return read_erased(self._settings.prefix, self._control)
@@ -146,10 +181,20 @@ class DeadLetters:
     def _read(self, stretch: Stretch) -> Iterator[list[tuple[Any, _Stored, bool]]]:
         """Each record with its letter, and whether that was replayed."""
         for records in self._scanner.read(stretch):
-            letters = list(map(_opened, records))
-            with self._redis.connected() as redis:
-                times: Any = redis.zmscore(self._replayed, [each.mark for each in letters])
-            yield list(zip(records, letters, map(bool, times), strict=True))
+            pairs = [(record, _decoded(record)) for record in records]
+            fingerprints = {record.offset: letter.fingerprint for record, letter in pairs}
+            replayed = self._replayed.check(stretch, fingerprints)
+            yield [(record, letter, record.offset in replayed) for record, letter in pairs]
+
+    def _backwards(self, rest: Stretch, left_only: bool, erased: Erased) -> Iterator[Letter]:
+        """One partition's letters, the newest first."""
+        while (rest := self._replayed.trimmed(rest) if left_only else rest).start < rest.end:
+            tail, letters = rest._replace(start=max(rest.start, rest.end - STEP)), []
+            for batch in self._read(tail):
+                pairs = zip(batch, self._legible([one for _, one, _ in batch]), strict=True)
+                letters += [self._listed(*each, raw, erased) for each, raw in pairs]
+            yield from (one for one in reversed(letters) if not (left_only and one.replayed))
+            rest = rest._replace(end=tail.start)
 
     def _legible(self, letters: list[_Stored]) -> list[bytes]:
         """Each one's record, as JSON where its input's format allows."""
@@ -160,7 +205,7 @@ class DeadLetters:
             try:
                 if own and (unpack := self._shapes[topic].unpack):
                     found, _ = unpack([records[at] for at in own])
-            except FeedsiftError as error:  # unread, it may be a post that was erased
+            except FeedsiftError as error:  # hide it: it may be a post that was erased
                 found = [f"(not shown: {error})".encode()] * len(own)
             for at, record in zip(own, found, strict=True):
                 records[at] = record or records[at]
@@ -194,9 +239,9 @@ class DeadLetters:
         self, batch: list[tuple[Any, _Stored, bool]], report: Replay
     ) -> dict[tuple[str, int], list[_Original]]:
         originals: dict[tuple[str, int], list[_Original]] = defaultdict(list)
-        marks = set()
+        seen = set()
         for record, letter, replayed in batch:
-            if replayed or letter.mark in marks:
+            if replayed or letter.fingerprint in seen:
                 report.leave("replayed before" if replayed else "a second letter for one record")
             elif letter.topic not in (*self._shapes, self._settings.topic("flagged")):
                 report.leave("it came from no input topic, such as a connector's event")
@@ -204,8 +249,9 @@ class DeadLetters:
                 report.leave("the letter is cut short, and the record has expired")
             else:
                 place = (letter.topic, letter.partition, letter.offset)
-                originals[place[:2]].append(_Original(*place, value, record.timestamp, letter.mark))
-            marks.add(letter.mark)
+                original = _Original(*place, value, record.timestamp, letter.fingerprint)
+                originals[place[:2]].append(original)
+            seen.add(letter.fingerprint)
         return originals
 
     def _reread(self, letter: _Stored) -> bytes | None:
@@ -213,7 +259,7 @@ class DeadLetters:
         for stored in self._scanner.stored([letter.topic]):
             if stored.partition == partition and stored.start <= letter.offset < stored.end:
                 found, _ = self._scanner.fetch(Stretch(partition, letter.offset, letter.offset + 1))
-                # A topic that was made anew has another record at that offset.
+                # A recreated topic has another record at that offset.
                 values = (
                     each.value for each in found if (each.value or b"").startswith(letter.raw)
                 )
@@ -261,9 +307,7 @@ class DeadLetters:
 
     def _remember(self, originals: list[_Original], report: Replay) -> None:
         if originals:
-            with self._redis.connected() as redis:
-                redis.zadd(self._replayed, {each.mark: time.time() for each in originals})
-                redis.zremrangebyscore(self._replayed, 0, time.time() - REMEMBERED_S)
+            self._replayed.add([each.fingerprint for each in originals])
             report.replayed += len(originals)
 
 
@@ -273,7 +317,14 @@ class _Flag(Struct):
     post: dict[str, Any] = {}
 
 
-def _opened(record: Any) -> _Stored:
+def replay(settings: Settings, names: Sequence[str] | None) -> Replay:
+    """Replay the named letters, or all, with the live model."""
+    with DeadLetters(settings) as dead:
+        chosen = dead.choose(names)
+        return dead.replay(live_pipeline(settings), chosen)
+
+
+def _decoded(record: Any) -> _Stored:
     try:
         return msgspec.json.decode(record.value or b"", type=_Stored)
     except (ValueError, RecursionError):
@@ -281,9 +332,22 @@ def _opened(record: Any) -> _Stored:
         return _Stored(*place, "the record is not a dead letter", record.value or b"")
 
 
+def _before(cursor: str | None, stored: list[Stretch]) -> list[Stretch]:
+    """What precedes a cursor, which has a `partition:offset` for each partition."""
+    if not cursor:
+        return stored
+    if not re.fullmatch(rf"{_NAME}(,{_NAME})*", cursor):
+        raise FeedsiftError("`before` must be the one that the previous page gave")
+    ends = {int(number): int(offset) for number, offset in re.findall(_NAME, cursor)}
+    return [
+        each._replace(end=min(each.end, ends.get(each.partition.partition, 0))) for each in stored
+    ]
+
+
 def _named(name: str, every: list[Stretch]) -> Stretch:
-    number, _, offset = name.partition(":")
-    for stored in every if offset.isdecimal() and len(offset) < 20 else ():
-        if str(stored.partition.partition) == number and stored.start <= int(offset) < stored.end:
-            return Stretch(stored.partition, int(offset), int(offset) + 1)
+    if found := re.fullmatch(_NAME, name):
+        number, offset = map(int, found.groups())
+        for stored in every:
+            if stored.partition.partition == number and stored.start <= offset < stored.end:
+                return Stretch(stored.partition, offset, offset + 1)
     raise FeedsiftError(f'no dead letter "{name}"; `feedsift dead list` gives names such as 0:17')

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec import Struct, field
 
@@ -11,32 +12,35 @@ from feedsift.health.counts import DETAIL, LATEST, Counts, Served
 from feedsift.health.expiry import Expiry
 from feedsift.health.lag import Lag, PartitionLag
 from feedsift.health.parts import Part
-from feedsift.health.presence import roster
+from feedsift.health.presence import BEAT_S, roster
+from feedsift.operations.replayed import Replayed
 from feedsift.registry.publishing import read_pointer
 from feedsift.registry.versions import EARLIER_STARTERS
 from feedsift.review.entities import WAVES_DETAIL
 from feedsift.review.pool import Pool, Stats
 from feedsift.settings import Settings
-from feedsift.transport.scanner import Scanner
+from feedsift.transport.scanner import Scanner, Stretch
 
-KAFKA_PATIENCE_S = 5
+KAFKA_TIMEOUT_S = 5
 HEAD_BYTES = 128 * 1024
-TRAILING_S = 2  # commits trail even a worker that keeps up
-TREND_S = 20  # the time to catch up goes by how lag has moved over this long
+TRAILING_S = 2  # a worker that keeps up still commits this late
+TREND_S = 20  # the time to catch up is extrapolated from this much history
 
 
 class Overview(Struct):
-    """What a server that does not answer would have told is None, never zero."""
+    """A figure is None, never zero, when its server does not answer."""
 
     at: float
     outages: dict[str, str] = field(default_factory=dict)  # by server
     partitions: list[PartitionLag] | None = None
     dead_letters: int | None = None  # all that the topic holds
+    dead_letters_left: int | None = None  # those of them that were not replayed
     dead_letters_written: int | None = None
     catch_up_seconds: float | None = None  # None while lag is not shrinking
     parts: list[Part] | None = None
     pool: Stats | None = None
     model: str | None = None
+    held: bool | None = None  # whether a rollback holds that model
     newer_starter: bool = False  # the base is an earlier release's starter
 
     @property
@@ -51,7 +55,7 @@ class Overview(Struct):
 
     @property
     def waves(self) -> str | None:
-        """Whether they are looked for, as the trainer says: "on", or why not."""
+        """The state of wave detection, as the trainer reports it: "on", or why it is not."""
         states = (part.details.get(WAVES_DETAIL) for part in self.named("trainer"))
         return next(filter(None, states), None)
 
@@ -67,14 +71,18 @@ class Observer:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._scanner = Scanner(settings, KAFKA_PATIENCE_S, HEAD_BYTES)
+        self._scanner = Scanner(settings, KAFKA_TIMEOUT_S, HEAD_BYTES)
         self._lag = Lag(settings, self._scanner)
         self._expiry = Expiry(settings, self._scanner)
         self._pool = Pool(settings)
+        self._replayed = Replayed(self._pool.services.broker)
+        self._dead: list[Stretch] = []
         self._trend: deque[tuple[float, int]] = deque()
+        self._redis_was_down = False
 
     def close(self) -> None:
         self._scanner.close()
+        self._replayed.close()
         self._pool.close()
 
     def observe(self) -> Overview:
@@ -89,19 +97,27 @@ class Observer:
                 ask(overview)
             except FeedsiftError as error:
                 overview.outages[server] = str(error)
+        self._redis_was_down = "redis" in overview.outages
+        if not overview.outages.keys() & {"kafka", "redis"}:
+            with suppress(FeedsiftError):  # the next call reports the outage
+                overview.dead_letters_left = sum(map(self._replayed.left, self._dead))
         return overview
 
     def _ask_kafka(self, overview: Overview) -> None:
         overview.partitions = self._lag.measure()
         self._expiry.mark(overview.partitions)
         overview.catch_up_seconds = self._catch_up(overview.lag or 0, overview.lag_seconds or 0)
-        dead = self._scanner.stored([self._settings.topic("dead")])
+        self._dead = dead = self._scanner.stored([self._settings.topic("dead")])
         overview.dead_letters = sum(each.end - each.start for each in dead)
         overview.dead_letters_written = sum(each.end for each in dead)
 
     def _ask_redis(self, overview: Overview) -> None:
-        overview.parts = roster(self._settings)
-        live = read_pointer(self._settings).model
+        parts = roster(self._settings)
+        if self._redis_was_down:  # a part would seem gone until its next heartbeat
+            time.sleep(1.5 * BEAT_S)
+            parts = roster(self._settings)
+        pointer = read_pointer(self._settings)
+        overview.parts, overview.held, live = parts, pointer.held, pointer.model
         served = (part.model for part in overview.named("worker") + overview.parts if part.model)
         overview.model = live.version if live else next(served, None)
         overview.newer_starter = live is not None and live.base in EARLIER_STARTERS

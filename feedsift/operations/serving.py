@@ -5,13 +5,24 @@ from feedsift.pipeline.outputs import OUTPUTS, Router
 from feedsift.pipeline.sampling import Sampler
 from feedsift.pipeline.step import Pipeline
 from feedsift.registry.live import LiveModel
-from feedsift.settings import Settings
+from feedsift.settings import Settings, load_settings
 from feedsift.settings.stream import Sampling
 from feedsift.transport.topics import KEY_ROOM, batch_limit
 
+SCORING_SETTINGS = ("inputs", "schema_registry", "policy", "model")
+
+
+def reloaded(settings: Settings) -> Settings:
+    """The same deployment, with what the settings file now says about reading and scoring posts.
+
+    A long-running console needs this for a replay, which usually follows a fix to that file.
+    """
+    current = load_settings(home=settings.home)
+    return settings.model_copy(update={name: getattr(current, name) for name in SCORING_SETTINGS})
+
 
 def live_pipeline(settings: Settings) -> Pipeline:
-    """A worker would make do with an older model. A repair must not."""
+    """Raises if the live model cannot be loaded, where a worker would keep an older one."""
     with LiveModel(settings) as live:
         if live.refused:
             raise FeedsiftError(f"cannot load what is live, so nothing was scored: {live.refused}")
@@ -19,6 +30,6 @@ def live_pipeline(settings: Settings) -> Pipeline:
 
 
 def router(settings: Settings) -> Router:
-    """It draws no random sample: these posts have had their chance."""
+    """It draws no random sample, since the workers already drew one from these posts."""
     sampler = Sampler(Sampling(rate=0, floor_per_minute=0))
     return Router(sampler, batch_limit(settings, OUTPUTS) - KEY_ROOM)

@@ -24,6 +24,7 @@ def summary(overview: Overview) -> dict[str, Any]:
     ]
     return {
         "model": overview.model,
+        "held": overview.held,
         "newer_starter": overview.newer_starter,
         "lag": overview.lag,
         "lag_seconds": overview.lag_seconds,
@@ -39,11 +40,13 @@ def summary(overview: Overview) -> dict[str, Any]:
         "pool": msgspec.to_builtins(overview.pool),
         "waves": overview.waves,
         "dead_letters": overview.dead_letters,
+        "dead_letters_left": overview.dead_letters_left,
         "inputs": [
             {"topic": topic, "served": served, "dead": dead}
             for topic, (served, dead) in recent_inputs(overview).items()
         ],
         "parts": [_part(part) for part in overview.parts or ()],
+        "down": list(overview.outages),
     }
 
 

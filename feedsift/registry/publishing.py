@@ -81,8 +81,8 @@ class Registry:
     def promote(self, name: str) -> State:
         """Let a candidate serve that waits for approval, or that the gate refused."""
         state = self.sync()
-        entry, head = state.find(name), state.require_head()
-        if state.find(entry.base).at < state.find(head.base).at:
+        entry = state.find(name)
+        if state.has_earlier_base(entry):
             raise FeedsiftError(
                 f"{entry.version} was built on base {entry.base}, and the base is {state.base}; "
                 f"serve it with `feedsift models rollback {entry.version}`"
@@ -94,11 +94,7 @@ class Registry:
         """Serve an earlier version until `resume`: this one, the one of that time, or else the
         one before."""
         state = self.sync()
-        entry = (
-            state.find(name) if name else state.previous() if to is None else state.live_before(to)
-        )
-        if entry is None:
-            raise FeedsiftError("no earlier version to roll back to; see `feedsift models list`")
+        entry = state.rollback_target(name, to)
         self._require_files(entry)
         return self._change({"hold": encode(Hold(entry))})
 

@@ -98,6 +98,7 @@ class Pointer(Struct, frozen=True):
     model: Version | None = None
     policy: str | None = None  # a checksum
     lists: dict[str, StoredList] = {}
+    held: bool = False  # by a rollback
 
     @property
     def checksums(self) -> set[str]:
@@ -180,7 +181,7 @@ class State:
     @property
     def pointer(self) -> Pointer:
         policy = checksum(self.policy_record) if self.policy_record else None
-        return Pointer(self.position, self.serving, policy, self.lists)
+        return Pointer(self.position, self.serving, policy, self.lists, self.held)
 
     def earlier_policy(self, version: str | None) -> Policy:
         """The latest of those whose version starts so."""
@@ -222,10 +223,37 @@ class State:
             raise FeedsiftError("no version from before then is kept; see `feedsift models list`")
         return times[max(times)]
 
+    def rollback_target(self, name: str | None, moment: int | None) -> Version:
+        """The named version, the one that was live at that moment, or else the previous one."""
+        if name is not None and moment is not None:
+            raise FeedsiftError("name either a version or a time")
+        if name is not None:
+            return self.find(name)
+        entry = self.previous() if moment is None else self.live_before(moment)
+        if entry is None:
+            raise FeedsiftError("no earlier version to roll back to; see `feedsift models list`")
+        return entry
+
+    def predecessor(self, entry: Version) -> Version | None:
+        """The latest kept version before this one whose labels were accepted."""
+        earlier = (
+            other
+            for other in self.versions
+            if other.at < entry.at
+            and other.labels.through <= entry.labels.through
+            and (other.gate == "passed" or other.live_at)
+        )
+        return next(earlier, None)
+
     def require_head(self) -> Version:
         if self.head is None:
             raise FeedsiftError("no model is published; see `feedsift models list`")
         return self.head
+
+    def has_earlier_base(self, entry: Version) -> bool:
+        """Whether a newer base has been published than the one this version was built on."""
+        made = {one.version: one.at for one in self.versions if one.version == one.base}
+        return made.get(entry.base, 0) < made.get(self.base or "", 0)
 
     def status(self, entry: Version) -> Status:
         if entry.version == self.live:
@@ -234,8 +262,14 @@ class State:
             return "next"
         return "retired" if entry.live_at else entry.gate
 
-    def listing(self) -> dict[str, Any]:
-        """Plain data for `models list --json` and the console."""
+    def listing(self, limit: int | None = None) -> dict[str, Any]:
+        """Plain data for `models list --json` and the console. With `limit`, it has the newest
+        versions and the live one."""
+        listed = [
+            entry
+            for rank, entry in enumerate(self.versions)
+            if limit is None or rank < limit or entry.version == self.live
+        ]
         versions = [
             {
                 "version": entry.version,
@@ -247,11 +281,20 @@ class State:
                 "labels": entry.labels.count,
                 "added": entry.added,
                 "gate": entry.gate,
+                "promotable": self.status(entry) in ("refused", "waiting")
+                and not self.has_earlier_base(entry),
                 "findings": [msgspec.to_builtins(finding) for finding in entry.findings],
             }
-            for entry in self.versions
+            for entry in listed
         ]
-        return {"live": self.live, "base": self.base, "held": self.held, "versions": versions}
+        return {
+            "live": self.live,
+            "base": self.base,
+            "held": self.held,
+            "newest": self.head.version if self.head else None,
+            "kept": len(self.versions),
+            "versions": versions,
+        }
 
 
 @lru_cache(maxsize=8192)

@@ -1,12 +1,15 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import chain
 
 import pytest
 
 from feedsift.errors import FeedsiftError
 from feedsift.models.bundle import load_bundle
-from feedsift.operations.dead import DeadLetters
+from feedsift.operations.dead import MOST_SEARCHED, DeadLetters
+from feedsift.operations.overview import Observer
 from feedsift.pipeline.dead import dead_letter
 from feedsift.pipeline.step import Pipeline
 from feedsift.review.erasure import erase
@@ -44,6 +47,7 @@ def test_replay_serves_what_it_can_once_and_says_why_the_rest_stays(settings, de
     send(settings, letters, settings.topic("dead"))
     first, second = replay(), replay()
     assert (first.replayed, first.left.total()) == (3, 6)
+    assert (dead.page(1).total, dead.page(1).left) == (9, 5)
     assert (second.replayed, second.left["replayed before"]) == (0, 4)
     assert ids(settings) == {"p1", f"{posts}:1:4"}
     assert sorted(one["id"] for one in read(settings, "flagged")) == ["p1", "p9"]
@@ -62,6 +66,46 @@ def test_letters_are_listed_and_replayed_by_name(settings, dead, replay):
     for name in ("1:3", "7:0", "x", "0:-1"):
         with pytest.raises(FeedsiftError, match="no dead letter"):
             replay([name])
+
+
+def pages(dead, limit, **options):
+    found = [dead.page(limit, **options)]
+    while found[-1].before:
+        found.append(dead.page(limit, found[-1].before, **options))
+    return [[letter.reason for letter in page.letters] for page in found]
+
+
+def test_pages_give_each_letter_once_and_those_left_can_be_listed_and_counted(
+    settings, dead, replay
+):
+    posts, broken = settings.topic("posts"), {0, 1, 2, 30, 31, 120, 269}
+    reasons = [f"{'Not JSON' if at in broken else 'failed'} {at}" for at in range(270)]
+    values = [b"{" if at in broken else post(at) for at in range(270)]
+    letters = [dead_letter(posts, 0, at, reasons[at], values[at]) for at in range(270)]
+    send(settings, letters, settings.topic("dead"))
+    every = pages(dead, 90)
+    assert list(map(len, every)) == [90, 90, 90]
+    assert sorted(chain(*every)) == sorted(reasons)
+    assert replay().replayed == 263
+    with closing(Observer(settings)) as observer:
+        overview = observer.observe()
+    assert (overview.dead_letters, overview.dead_letters_left) == (270, 7)
+    for options in ({"left_only": True}, {"words": "json NOT"}):
+        found = pages(dead, 5, **options)
+        assert list(map(len, found)) == [5, 2]
+        assert sorted(chain(*found)) == sorted(reasons[at] for at in broken)
+    with pytest.raises(FeedsiftError, match="previous page"):
+        dead.page(5, "0:1,x")
+
+
+def test_a_search_is_bounded_but_replayed_letters_hide_none_that_is_left(settings, dead, replay):
+    posts = settings.topic("posts")
+    letters = [dead_letter(posts, 0, at, "failed", post(at)) for at in range(MOST_SEARCHED + 200)]
+    oldest = dead_letter(posts, 1, 0, "broken", b"{")
+    send(settings, [oldest, *letters], settings.topic("dead"), partitions=1)
+    assert pages(dead, 5, words="broken") == [[], ["broken"]]
+    replay()
+    assert pages(dead, 5, left_only=True) == [["broken"]]
 
 
 def test_two_replays_at_once_give_each_post_one_verdict(settings):

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 POLL_S = 2.0
 SLOW_POLL_S = 10.0  # for the models and the drift
 POINTS = 450  # of each chart: a quarter of an hour
-FIRST_LOOK_S = 15
+FIRST_POLL_S = 15  # the longest that a request waits for it
 STALE_S = 60
 
 
@@ -57,8 +57,8 @@ class Monitor:
         self._stop.set()
 
     def look(self) -> Look:
-        """Old figures are refused, since they would say that all is well."""
-        self._looked.wait(FIRST_LOOK_S)
+        """The latest figures. Raises rather than give stale ones, which could hide an outage."""
+        self._looked.wait(FIRST_POLL_S)
         if self._look is None or time.time() - self._look.overview.at > STALE_S:
             raise Unavailable("the console has no recent view of the deployment; see its log")
         return self._look
@@ -84,9 +84,8 @@ class Monitor:
         if time.monotonic() >= self._slow_poll_at:
             self._slow_poll_at = time.monotonic() + SLOW_POLL_S
             self._drift = self._history.drift(overview.at)
-            if not overview.outages:
-                with suppress(FeedsiftError):
-                    self._models = registry.state()
+            with suppress(FeedsiftError):
+                self._models = None if "kafka" in overview.outages else registry.state()
             self._publish(overview)
 
     def _publish(self, overview: Overview) -> None:

@@ -1,6 +1,7 @@
 """What operators read, and what only an admin may change."""
 
-from collections.abc import AsyncIterator, Callable
+import time
+from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from typing import Annotated, cast
 
@@ -8,35 +9,34 @@ from anyio import to_thread
 from fastapi import Depends, FastAPI, Query, Request, Response
 from msgspec.structs import replace
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from feedsift.console.access.roles import Caller, router_for
+from feedsift.console.access.tokens import Token
 from feedsift.console.api.replies import Json
-from feedsift.console.backend import Backend, WithBackend
+from feedsift.console.api.review import Body, Limit
+from feedsift.console.backend import WithBackend
 from feedsift.console.masking import masked
+from feedsift.console.operations import models
 from feedsift.console.operations.metrics import families
 from feedsift.console.operations.monitor import Monitor
+from feedsift.errors import Unavailable
 from feedsift.health.metrics import MEDIA_TYPE, exposition
-from feedsift.operations.accuracy import Accuracy, accuracy
-from feedsift.operations.dead import DeadLetters, Replay
+from feedsift.operations import dead
 from feedsift.operations.problems import problems
+from feedsift.operations.serving import reloaded
 from feedsift.operations.summary import summary
-from feedsift.registry.publishing import Registry
-from feedsift.registry.versions import State, read_state
 from feedsift.settings import Settings
-from feedsift.times import now_ms
-
-TRAFFIC_SAMPLES = 3000
-DAY_MS = 86_400_000
 
 router = router_for("metrics")
 admin_router = router_for()
+router.include_router(models.router)
+admin_router.include_router(models.admin_router)
 
 
 class Operations:
     def __init__(self, settings: Settings, resources: ExitStack) -> None:
         self.monitor = resources.enter_context(Monitor(settings))
-        self.dead = resources.enter_context(DeadLetters(settings))
+        self.dead = resources.enter_context(dead.DeadLetters(settings))
 
 
 @asynccontextmanager
@@ -56,12 +56,8 @@ async def _operations(request: Request) -> Operations:
 WithOperations = Annotated[Operations, Depends(_operations)]
 
 
-class Choice(TypedDict, total=False):
-    version: str | None
-
-
-class Letters(TypedDict, total=False):
-    names: Annotated[list[str], Field(max_length=1000)] | None
+class Letters(Body):
+    names: Annotated[list[str], Field(max_length=1000)] | None = None
 
 
 @router.get("/metrics")
@@ -74,80 +70,55 @@ def metrics(operations: WithOperations) -> Response:
 def status(operations: WithOperations) -> Json:
     """Lag, throughput, workers and problems, as `feedsift status --json` has them."""
     look = operations.monitor.look()
-    return Json(
-        summary(look.overview) | {"problems": problems(look.overview), "history": look.points}
-    )
-
-
-@router.get("/v1/dead")
-async def dead_letters(
-    operations: WithOperations,
-    backend: WithBackend,
-    caller: Caller,
-    limit: Annotated[int, Query(ge=1, le=500)] = 50,
-) -> Json:
-    """The latest dead letters. Only an admin is shown how their records begin."""
-    letters = await backend.call(operations.dead.latest, limit)
-    shown = (masked([each.start])[0] if caller.role == "admin" else "" for each in letters)
-    return Json([replace(each, start=start) for each, start in zip(letters, shown, strict=True)])
-
-
-@admin_router.post("/v1/dead/replay")
-async def replay(letters: Letters, backend: WithBackend) -> Json:
-    """Serve the named dead letters again, or all of them. Those that still fail stay."""
-
-    def work() -> Replay:
-        # With clients of its own, so that a long replay does not hold up the list.
-        with DeadLetters(backend.settings) as dead:
-            return dead.replay(backend.live.pipeline, dead.choose(letters.get("names")))
-
-    return Json(await backend.call(work))
-
-
-@router.get("/v1/models")
-async def models(backend: WithBackend) -> Json:
-    """The versions, and what the gate found."""
-    return Json(read_state(await backend.call(backend.pool.services.control.read)).listing())
+    own = {
+        "problems": problems(look.overview),
+        "history": look.points,
+        "age_seconds": round(time.time() - look.overview.at, 1),
+    }
+    return Json(summary(look.overview) | own)
 
 
 @router.get("/v1/models/drift")
 def drift(operations: WithOperations) -> Json:
     """Each detector's scores in the last quarter of an hour, and in the day before that."""
-    return Json(operations.monitor.look().drift)
+    look = operations.monitor.look()
+    if outage := look.overview.outages.get("redis"):  # workers report their scores through it
+        raise Unavailable(outage)
+    return Json(look.drift)
 
 
-@router.get("/v1/models/accuracy")
-async def live_accuracy(
-    backend: WithBackend, days: Annotated[int, Query(ge=1, le=365)] = 7
+@router.get("/v1/dead")
+async def dead_letters(
+    operations: WithOperations, backend: WithBackend, caller: Caller, limit: Limit = 50
 ) -> Json:
-    """Precision and recall of flags, from the labelled random sample of the last days."""
-    return Json(await backend.call(_accuracy, backend, now_ms() - days * DAY_MS))
+    """The latest dead letters. Only an admin is shown how their records begin."""
+    return Json(_shown(await backend.call(operations.dead.latest, limit), caller))
 
 
-@admin_router.post("/v1/models/rollback")
-async def rollback(choice: Choice, backend: WithBackend) -> Json:
-    """Serve an earlier version, by default the one before, until `resume`."""
-    return await _change(backend, lambda registry: registry.rollback(choice.get("version")))
+@router.get("/v1/dead/search")
+async def search_dead_letters(
+    operations: WithOperations,
+    backend: WithBackend,
+    caller: Caller,
+    q: Annotated[str, Query(max_length=1000)] = "",
+    left: bool = False,
+    before: str | None = None,
+    limit: Limit = 50,
+) -> Json:
+    """A page of the dead letters with the words `q` in their reason or origin, and the counts.
+
+    `left=true` leaves out those that were replayed. Pass `before` back until it is null.
+    """
+    page = await backend.call(operations.dead.page, limit, before, q, left)
+    return Json(replace(page, letters=_shown(page.letters, caller)))
 
 
-@admin_router.post("/v1/models/resume")
-async def resume(backend: WithBackend) -> Json:
-    """End a rollback's hold."""
-    return await _change(backend, Registry.resume)
+@admin_router.post("/v1/dead/replay")
+async def replay(letters: Letters, backend: WithBackend) -> Json:
+    """Serve the named dead letters again, or all of them. Those that still fail stay."""
+    return Json(await backend.call(lambda: dead.replay(reloaded(backend.settings), letters.names)))
 
 
-async def _change(backend: Backend, change: Callable[[Registry], State]) -> Json:
-    def work() -> State:
-        with Registry(backend.settings) as registry:
-            return change(registry)
-
-    return Json((await backend.call(work)).listing())
-
-
-def _accuracy(backend: Backend, since_ms: int) -> Accuracy:
-    labelled = backend.labels.sampled(since_ms)
-    sample = backend.pool.sample(TRAFFIC_SAMPLES) if labelled else []
-    traffic = [(one.get("shadow", one["action"]), one["sample_probability"]) for _, one in sample]
-    thresholds = backend.live.pipeline.policy.thresholds_for()
-    acting = [name for name, limits in thresholds.items() if limits.flag is not None]
-    return accuracy(labelled, traffic, acting)
+def _shown(letters: list[dead.Letter], caller: Token) -> list[dead.Letter]:
+    is_admin = caller.role == "admin"
+    return [replace(one, start=masked([one.start])[0] if is_admin else "") for one in letters]
