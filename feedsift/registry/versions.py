@@ -262,14 +262,10 @@ class State:
             return "next"
         return "retired" if entry.live_at else entry.gate
 
-    def listing(self, limit: int | None = None) -> dict[str, Any]:
-        """Plain data for `models list --json` and the console. With `limit`, it has the newest
-        versions and the live one."""
-        listed = [
-            entry
-            for rank, entry in enumerate(self.versions)
-            if limit is None or rank < limit or entry.version == self.live
-        ]
+    def listing(self, limit: int | None = None, offset: int = 0) -> dict[str, Any]:
+        """Plain data for `models list --json` and the console. Its `offset` is the next page's."""
+        listed = self.versions[offset:][:limit]
+        following = offset + len(listed)
         versions = [
             {
                 "version": entry.version,
@@ -292,8 +288,8 @@ class State:
             "base": self.base,
             "held": self.held,
             "newest": self.head.version if self.head else None,
-            "kept": len(self.versions),
             "versions": versions,
+            "offset": following if following < len(self.versions) else None,
         }
 
 

@@ -34,9 +34,13 @@ class Promotion(Body):
 
 
 @router.get("/v1/models")
-async def models(backend: WithBackend, limit: Annotated[int | None, Query(ge=1)] = None) -> Json:
-    """The versions, who added labels to each, and what the gate found."""
-    return Json((await backend.call(_state, backend)).listing(limit))
+async def models(
+    backend: WithBackend,
+    limit: Annotated[int | None, Query(ge=1)] = None,
+    offset: Annotated[int, Query(ge=0)] = 0,
+) -> Json:
+    """The versions, newest first, with who added labels to each and what the gate found."""
+    return Json((await backend.call(_state, backend)).listing(limit, offset))
 
 
 @router.get("/v1/models/at")

@@ -44,8 +44,8 @@ def test_a_rollback_takes_a_version_or_a_time_and_status_says_that_it_holds(cons
         then = registry.state().find(first.version).live_at
         assert admin.post("/v1/models/rollback", json={"to": then}).json()["live"] == first.version
         assert registry.state().live == first.version
-    listed = admin.get("/v1/models?limit=1").json()
-    assert [one["version"] for one in listed["versions"]] == [newest, first.version]
+    listed = admin.get("/v1/models?limit=1&offset=1").json()
+    assert (listed["versions"][0]["status"], listed["newest"], listed["offset"]) == ("held", newest, 2)
     eventually(lambda: admin.get("/v1/status").json()["held"])
     assert admin.post("/v1/models/resume").json()["live"] == newest
     eventually(lambda: admin.get("/v1/status").json()["held"] is False)
