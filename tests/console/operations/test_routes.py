@@ -45,7 +45,11 @@ def test_a_rollback_takes_a_version_or_a_time_and_status_says_that_it_holds(cons
         assert admin.post("/v1/models/rollback", json={"to": then}).json()["live"] == first.version
         assert registry.state().live == first.version
     listed = admin.get("/v1/models?limit=1&offset=1").json()
-    assert (listed["versions"][0]["status"], listed["newest"], listed["offset"]) == ("held", newest, 2)
+    assert (listed["versions"][0]["status"], listed["newest"], listed["offset"]) == (
+        "held",
+        newest,
+        2,
+    )
     eventually(lambda: admin.get("/v1/status").json()["held"])
     assert admin.post("/v1/models/resume").json()["live"] == newest
     eventually(lambda: admin.get("/v1/status").json()["held"] is False)
