@@ -10,10 +10,13 @@ import { Loader } from "../loader.js";
 import { postLink } from "../posts/links.js";
 import { postName, postText } from "../posts/text.js";
 
+const REFRESH_MS = 10_000;
+
 export function addedLabels(root, signal) {
   const [version, since, moderator] = ["labels", "since", "by"].map(address.get);
   const loader = new Loader({
     signal,
+    every: REFRESH_MS,
     read: (before) => get("v1/models/labels", { version, since, moderator, before }),
     next: (page) => page.before,
     moreLabel: "Show older",

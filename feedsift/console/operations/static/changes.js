@@ -27,7 +27,7 @@ export function rollBackButton(version) {
 export function rollBackToTime() {
   const time = h("input", {
     required: true,
-    placeholder: "2h, or 2027-01-02T08:00Z",
+    placeholder: "2h, or an ISO time",
     "aria-label": "Time to roll back to",
   });
   async function find() {

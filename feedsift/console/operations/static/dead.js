@@ -23,24 +23,22 @@ export default function dead(root, { signal, me }) {
   const isAdmin = me.role === "admin";
   const outcome = h("div.stack", { role: "status" });
   const counts = h("span");
-  const replayMany = replayManyButton();
+  const label = words ? "Replay those listed" : "Replay all";
+  const replayButton = actionButton("button", label, replayMany);
   const rows = new Rows({
     label: "Dead letters",
     key: ({ name }) => name,
     draw: (letter) => entry(letter, isAdmin),
     empty: () => nothing(loader.data.at(-1), words),
+    tools: h("span.muted", "The newest first"),
   });
 
-  function replayManyButton() {
-    const label = words ? "Replay those listed" : "Replay all";
-    async function work() {
-      const listed = rows.shown.filter(({ item }) => !item.replayed).map(({ item }) => item.name);
-      fill(outcome);
-      const { done, reply } = await replay(label, words ? listed.slice(0, MOST_NAMES) : null);
-      if (done) fill(outcome, report(reply));
-      loader.reload();
-    }
-    return actionButton("button", label, work);
+  async function replayMany() {
+    const listed = rows.shown.filter(({ item }) => !item.replayed).map(({ item }) => item.name);
+    fill(outcome, h("p.banner", "Replaying…"));
+    const { done, reply } = await replay(label, words ? listed.slice(0, MOST_NAMES) : null);
+    fill(outcome, done && report(reply));
+    loader.reload();
   }
 
   function draw(pages, isAsked) {
@@ -51,7 +49,7 @@ export default function dead(root, { signal, me }) {
     redraw(counts, h("b", `${number(left)} left`), `, and ${number(total - left)} replayed.`);
     const canReplay = isAdmin && (words ? letters.some((one) => !one.replayed) : left > 0);
     return [
-      total > 0 && h("div.row.counts", h("span.grow", counts), canReplay && replayMany),
+      total > 0 && h("div.row.counts", h("span.grow", counts), canReplay && replayButton),
       letters.length > 0 && reasons(letters),
       rows.show(letters, isAsked, pushedOut),
     ];
@@ -81,7 +79,7 @@ function filter(words, withReplayed) {
     location.hash = address.of("dead", { q: q.value.trim(), all: all.checked ? 1 : null });
   }
   const choice = h("label.row", all, "Include replayed");
-  return h("form.row", { role: "search", onsubmit: apply }, q, h("button", "Filter"), choice);
+  return h("form.row.letters", { role: "search", onsubmit: apply }, q, h("button", "Filter"), choice);
 }
 
 function nothing({ total, before }, words) {
