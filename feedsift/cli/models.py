@@ -25,7 +25,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Model = Annotated[str, typer.Argument(help="A folder, `starter`, `live` or a version.")]
 
 
-def _ask(call: "Callable[[Registry], State]") -> "State":
+def _with_registry(call: "Callable[[Registry], State]") -> "State":
     from feedsift.registry.publishing import Registry
     from feedsift.settings import load_settings
 
@@ -58,7 +58,7 @@ def list_versions(
     from rich.table import Table
     from rich.text import Text
 
-    state = _ask(lambda registry: registry.state())
+    state = _with_registry(lambda registry: registry.state())
     if as_json:
         print(json.dumps(state.listing()))
         return
@@ -69,8 +69,7 @@ def list_versions(
     table.add_column("gate")
     for entry in state.versions[:limit]:
         made = local_time(entry.at)
-        faults = [finding.detail for finding in entry.findings if not finding.passed]
-        gate = "; ".join(faults) or ("a base" if entry.version == entry.base else "passed")
+        gate = entry.faults or ("a base" if entry.version == entry.base else "passed")
         words = (Text(printable(one)) for one in (_by_whom(entry.added), gate))
         table.add_row(entry.version, state.status(entry), made, f"{entry.labels.count:,}", *words)
     if state.versions:
@@ -94,16 +93,15 @@ def publish(
 
     settings = load_settings()
     entry = new_base.publish(settings, load_model(settings, model, "cpu"), force)
-    state = _ask(lambda registry: registry.state())
+    state = _with_registry(lambda registry: registry.state())
     promote = f"`feedsift models promote {entry.version}`"
     if state.base == entry.base:
         print(f"Published {entry.base}. {_summary(state)}")
     elif entry.gate == "waiting":
         print(f"{entry.version} passed the gate, and waits for {promote}.")
     else:
-        faults = "; ".join(finding.detail for finding in entry.findings if not finding.passed)
         raise FeedsiftError(
-            f"the gate refused {entry.version}: {faults}. See what it would change with "
+            f"the gate refused {entry.version}: {entry.faults}. See what it would change with "
             f"`feedsift models compare live {entry.version}`; {promote} or --force overrules this"
         )
 
@@ -111,7 +109,7 @@ def publish(
 @app.command()
 def promote(version: str) -> None:
     """Let a version serve that waits for approval, or that the gate refused."""
-    print(_summary(_ask(lambda registry: registry.promote(version))))
+    print(_summary(_with_registry(lambda registry: registry.promote(version))))
 
 
 @app.command()
@@ -125,7 +123,7 @@ def rollback(
     from feedsift.operations.times import parse_since
 
     moment = None if to is None else parse_since(to, option="--to")
-    print(_summary(_ask(lambda registry: registry.rollback(version, moment))))
+    print(_summary(_with_registry(lambda registry: registry.rollback(version, moment))))
 
 
 @app.command()
@@ -135,8 +133,8 @@ def resume() -> None:
     from feedsift.settings import load_settings
     from feedsift.times import iso_time
 
-    held = _ask(lambda registry: registry.state()).hold
-    print(_summary(_ask(lambda registry: registry.resume())))
+    held = _with_registry(lambda registry: registry.state()).hold
+    print(_summary(_with_registry(lambda registry: registry.resume())))
     if held and (found := answers_since(load_settings(), held)):
         whose = _by_whom(dict(Counter(answer.by for answer in found).most_common(10)))
         since = iso_time(min(answer.at for answer in found), "milliseconds")

@@ -10,11 +10,11 @@ from msgspec import Struct, field
 KINDS = ("pass", "review", "flag", "shadow")  # a shadow flag is counted as a pass as well
 LATENCY_EDGES_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 3600)
 SCORE_BINS = 20
-MAX_SOURCES = 50  # posts name their own source, and each name is a series to store
+MAX_SOURCES = 50  # bounds the metrics' cardinality, since senders choose the source
 OTHER_SOURCES = "(other)"
 NO_SOURCE = "(none)"
 DETAIL = "served"
-LATEST = 20  # records, which speak for an input that has had fewer in the last minute
+LATEST = 20  # an input with fewer records in the last minute is judged by its latest so many
 
 
 class Counts(Struct):

@@ -9,25 +9,25 @@ from feedsift.settings import Settings
 from feedsift.transport.scanner import Scanner, Stretch
 from feedsift.transport.topics import topic_configs
 
-FRESH_S = 30  # how soon a changed limit, or size of posts, is noticed
+CACHE_S = 30  # for topic configs and record sizes
 PLACES, SAMPLED = 5, 50  # a backlog's size is estimated from this many records at each place
 RECORD_OVERHEAD = 70  # bytes, for a record that has a batch to itself
 GROWTH = 1.1  # a backlog is sampled again once it has grown by this much
 
 
 class Expiry:
-    """Kafka tells a partition's size only to those with rights to the whole cluster, and some
-    services to nobody. The estimate errs high: it counts records as they are unpacked."""
+    """A backlog's size is estimated, since DescribeLogDirs needs cluster rights and some managed
+    services lack it. The estimate errs high: it uses the records' uncompressed size."""
 
     def __init__(self, settings: Settings, scanner: Scanner) -> None:
         self._settings, self._scanner = settings, scanner
         self._configs: dict[str, dict[str, str]] = {}
         self._read_at = -float("inf")
-        self._sizes: dict[TopicPartition, tuple[int, float]] = {}  # of how many, and their mean
+        self._sizes: dict[TopicPartition, tuple[int, float]] = {}  # backlog, mean record size
 
     def mark(self, partitions: list[PartitionLag]) -> None:
         """Fill in `retention_used`, for the topics whose settings can be read."""
-        if time.monotonic() >= self._read_at + FRESH_S:
+        if time.monotonic() >= self._read_at + CACHE_S:
             self._configs = topic_configs(self._settings, {each.topic for each in partitions})
             self._read_at, self._sizes = time.monotonic(), {}
         for each in partitions:

@@ -1,4 +1,4 @@
-"""How far the workers are behind, by the broker's own account: it holds when they are dead."""
+"""How far the workers are behind, from the broker's offsets, so it is right when they are dead."""
 
 from datetime import datetime
 from time import time
@@ -12,7 +12,7 @@ from feedsift.settings.stream import Input
 from feedsift.transport.scanner import Offsets, Scanner, Stretch
 from feedsift.transport.topics import inputs
 
-COUNTED = 500  # of each partition's waiting posts; the rest are taken to be as dense as those
+COUNTED = 500  # waiting posts that are read in each partition; the rest is extrapolated
 
 
 class PartitionLag(Struct):
@@ -25,7 +25,7 @@ class PartitionLag(Struct):
     expired: int
     position: int
     end: int
-    retention_used: float | None = None  # by the waiting posts; at 1, Kafka deletes them
+    retention_used: float | None = None  # the backlog's share; at 1, Kafka deletes posts
 
 
 class _Head(NamedTuple):

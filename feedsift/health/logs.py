@@ -10,7 +10,7 @@ from types import TracebackType
 from feedsift.errors import FeedsiftError
 
 REPEAT_S = 30  # clients that have lost their server say so ten times a second
-_NOISE = "Sending username and password in the clear"  # said on loopback too, at each connection
+_NOISE = "Sending username and password in the clear"  # logged on loopback too, at each connection
 
 
 class _Json(logging.Formatter):
@@ -36,19 +36,19 @@ class _Json(logging.Formatter):
 
 
 class _Repeats(logging.Filter):
-    """Lets each line of a library's code speak once in a while."""
+    """Rate-limits each logging call in a library."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._said_at: dict[tuple[str, int], float] = {}
+        self._logged_at: dict[tuple[str, int], float] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.name.startswith("feedsift"):
             return True
         line = (record.pathname, record.lineno)
-        if record.msg == _NOISE or record.created - self._said_at.get(line, 0) < REPEAT_S:
+        if record.msg == _NOISE or record.created - self._logged_at.get(line, 0) < REPEAT_S:
             return False
-        self._said_at[line] = record.created
+        self._logged_at[line] = record.created
         return True
 
 

@@ -21,17 +21,17 @@ class _Collected(NamedTuple):
 
 
 def exposition(families: Iterable[Metric]) -> bytes:
-    """With this process's CPU time, memory and open files."""
+    """The text format, with this process's CPU time, memory and open files added."""
     collected: Any = _Collected([*families, *ProcessCollector(registry=None).collect()])
     return generate_latest(collected)
 
 
-def gauge(name: str, says: str, samples: Samples, labels: Sequence[str] = ()) -> Metric:
-    return _filled(GaugeMetricFamily(f"feedsift_{name}", says, labels=labels), samples)
+def gauge(name: str, description: str, samples: Samples, labels: Sequence[str] = ()) -> Metric:
+    return _filled(GaugeMetricFamily(f"feedsift_{name}", description, labels=labels), samples)
 
 
-def counter(name: str, says: str, samples: Samples, labels: Sequence[str] = ()) -> Metric:
-    return _filled(CounterMetricFamily(f"feedsift_{name}", says, labels=labels), samples)
+def counter(name: str, description: str, samples: Samples, labels: Sequence[str] = ()) -> Metric:
+    return _filled(CounterMetricFamily(f"feedsift_{name}", description, labels=labels), samples)
 
 
 def _filled(family: GaugeMetricFamily | CounterMetricFamily, samples: Samples) -> Metric:
@@ -41,7 +41,7 @@ def _filled(family: GaugeMetricFamily | CounterMetricFamily, samples: Samples) -
 
 
 def count_families(counts: Counts, prefix: str = "") -> Iterator[Metric]:
-    """One worker's have a prefix, so that no sum takes them together with the deployment's."""
+    """A single worker's metrics get a prefix, so that summing does not count posts twice."""
     rows = counts.sources.items()
     posts = {
         (source, action): count

@@ -15,7 +15,7 @@ class Part(Struct):
     model: str | None
     details: dict[str, Any]
     started_at: float
-    stalled_s: float = 0  # since its loop last turned
+    stalled_s: float = 0  # how long its slowest loop is overdue
 
     @property
     def serving(self) -> bool:

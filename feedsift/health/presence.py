@@ -18,7 +18,7 @@ from feedsift.transport.redis import RedisConnection
 __all__ = ["Part", "Presence", "roster"]
 
 BEAT_S = 1.0
-SILENCE_S = 5  # a part that has not reported for this long is gone
+SILENCE_S = 5  # a heartbeat expires after this long
 
 
 class Presence:

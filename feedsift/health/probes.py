@@ -19,7 +19,7 @@ from feedsift.health.metrics import MEDIA_TYPE, count_families, counter, exposit
 from feedsift.health.parts import Part
 from feedsift.settings import Settings
 
-DEAD_S = 60  # a loop that has stood still for this long will not recover
+DEAD_S = 60  # after a stall this long, `/healthz` fails
 CONNECTOR_COUNTS = (
     "posts",
     "reports",
@@ -64,7 +64,7 @@ class _Server(ThreadingTCPServer):
         self._local = ip_address(self.socket.getsockname()[0]).is_loopback
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A scraper that hangs up is no news, and the default prints a traceback."""
+        """Silent: the default prints a traceback whenever a scraper hangs up."""
 
     def answer(self, path: str, authorization: str) -> tuple[int, bytes]:
         part = self._report()
@@ -74,11 +74,11 @@ class _Server(ThreadingTCPServer):
             return (200, b"ready\n") if part.serving else (503, b"not ready\n")
         if path != "/metrics":
             return 404, b"try /metrics, /healthz or /readyz\n"
-        if not (self._local or self._knows(authorization)):
+        if not (self._local or self._is_authorized(authorization)):
             return 401, b"send FEEDSIFT_METRICS_TOKEN as `Authorization: Bearer <token>`\n"
         return 200, exposition(_families(part))
 
-    def _knows(self, authorization: str) -> bool:
+    def _is_authorized(self, authorization: str) -> bool:
         scheme, _, given = authorization.partition(" ")
         secrets = (self._settings.metrics_token, self._settings.token)
         return scheme.lower() == "bearer" and any(is_secret(given.strip(), s) for s in secrets)
@@ -98,14 +98,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Its lines are not JSON, and quote the request."""
+        """Silent: the default lines are not JSON, and quote the request."""
 
 
 def _families(part: Part) -> Iterator[Metric]:
     name = (part.part,)
     yield gauge("part_ready", "1 while this process serves.", {name: part.serving}, ["part"])
     stalled = {name: part.stalled_s}
-    yield gauge("part_stalled_seconds", "Since its loop last turned.", stalled, ["part"])
+    yield gauge("part_stalled_seconds", "How long its loop is overdue.", stalled, ["part"])
     models = {(part.part, part.model): 1} if part.model else {}
     yield gauge("part_model_info", "The model that it runs.", models, ["part", "model"])
     if DETAIL in part.details:

@@ -17,7 +17,7 @@ from feedsift.pipeline.policy import ACTIONS, FLAG, PASS
 from feedsift.schema import Action
 
 DRAWS = 4000
-PRIOR = 0.5  # Jeffreys'
+PRIOR = 0.5  # the Jeffreys prior
 
 
 class Estimate(Struct):
@@ -38,8 +38,8 @@ def accuracy(
     labelled: Sequence[Sampled], traffic: Sequence[tuple[Action, float]], acting: Collection[str]
 ) -> Accuracy:
     """`traffic` has the action and the sampling probability of recent sampled posts."""
-    # A stopped post counts however it came to be answered, since it then leaves the pool. A passed
-    # one that came by a burst or a report is no fair draw.
+    # A flagged or unsure post counts wherever it was answered. A passed one counts only if it was
+    # shown as a random sample: one that came by a burst or a report would bias the estimate.
     by_chance = [one for one in labelled if one.why == "sample" or one.action != "pass"]
     rows = [one for one in by_chance if not one.labels.keys().isdisjoint(acting)]
     strata = [[one for one in rows if one.action == action] for action in ACTIONS]
@@ -57,8 +57,8 @@ def accuracy(
     return Accuracy(counts, precision, recall)
 
 
-def _effective(weights: NDArray[Any]) -> float:
-    """Kish's: how many equal weights would give as precise a mean."""
+def _effective_size(weights: NDArray[Any]) -> float:
+    """Kish's effective sample size."""
     return float(weights.sum() ** 2 / (weights**2).sum()) if len(weights) else 0
 
 
@@ -67,7 +67,10 @@ def _rate(
 ) -> tuple[float, NDArray[Any]]:
     weights = np.array([1 / one.probability for one in rows])
     truth = [any(map(one.labels.get, acting)) for one in rows]
-    rate, size = float(np.average(truth, weights=weights)) if rows else 0.5, _effective(weights)
+    rate, size = (
+        float(np.average(truth, weights=weights)) if rows else 0.5,
+        _effective_size(weights),
+    )
     return rate, random.beta(PRIOR + rate * size, PRIOR + (1 - rate) * size, DRAWS)
 
 
@@ -77,7 +80,7 @@ def _sizes(
     weights = np.array([1 / probability for _, probability in traffic])
     codes = [ACTIONS.index(action) for action, _ in traffic]
     shares = np.bincount(codes, weights, len(ACTIONS)) / weights.sum()
-    return shares, random.dirichlet(PRIOR + shares * _effective(weights), DRAWS).T
+    return shares, random.dirichlet(PRIOR + shares * _effective_size(weights), DRAWS).T
 
 
 def _estimate(value: float, draws: NDArray[Any]) -> Estimate:

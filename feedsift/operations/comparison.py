@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from feedsift.labels.erased import read_erased
 from feedsift.labels.topic import LabelTopic
 from feedsift.models.bundle import Bundle
+from feedsift.operations.serving import latest_records
 from feedsift.pipeline.answers import acting_thresholds
 from feedsift.pipeline.decode import Batch, decode
 from feedsift.pipeline.policy import ACTIONS
@@ -84,21 +85,18 @@ def compare(
                 acting = acting_thresholds(policy, label.post.get("source"))
                 said = [answer for name, answer in label.labels.items() if name in acting]
                 answers.append(any(said) if said else None)
-            for rises, answer in _count(labelled, both, batch, answers, text_of):
-                labelled.better += answer is rises
-                labelled.worse += answer is (not rises)
+            for stricter, answer in _count(labelled, both, batch, answers, text_of):
+                labelled.better += answer is stricter
+                labelled.worse += answer is (not stricter)
     return Comparison((first.version, second.version), traffic, labelled)
 
 
 def _recent(settings: Settings, scanner: Scanner, most: int) -> Iterator[tuple[Batch, int]]:
     """The last posts of each partition, and the time of the first in each batch."""
     shape_of = shapes(settings)
-    stretches = [one for one in scanner.stored(list(shape_of)) if one.start < one.end]
-    for stretch in stretches:
-        start = max(stretch.start, stretch.end - -(-most // len(stretches)))
-        for records in scanner.read(stretch._replace(start=start)):
-            chunk = chunk_of(records)
-            yield decode(chunk.values, chunk.place, shape_of[chunk.topic]), records[0].timestamp
+    for records in latest_records(scanner, list(shape_of), most):
+        chunk = chunk_of(records)
+        yield decode(chunk.values, chunk.place, shape_of[chunk.topic]), records[0].timestamp
 
 
 def _count(

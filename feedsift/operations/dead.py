@@ -286,10 +286,10 @@ class DeadLetters:
         for role, records in outputs.records.items():
             self._broker.publish(role, records.keys, records.values)
         served = [wanted[at] for each in outputs.verdicts for at in each.batch.positions]
-        self._remember(served, report)
+        self._mark_replayed(served, report)
 
     def _flag_again(self, originals: list[_Original], report: Replay) -> None:
-        """Verdicts that a webhook refused. They keep their time, so they outrank no later one."""
+        """Republish verdicts that a webhook refused. They keep their `at`, so later ones win."""
         erased, keys, wanted = self._erased(), [], []
         for original in originals:
             try:
@@ -303,9 +303,9 @@ class DeadLetters:
                 keys.append(verdict.id.encode())
                 wanted.append(original)
         self._broker.publish("flagged", keys, [original.value for original in wanted])
-        self._remember(wanted, report)
+        self._mark_replayed(wanted, report)
 
-    def _remember(self, originals: list[_Original], report: Replay) -> None:
+    def _mark_replayed(self, originals: list[_Original], report: Replay) -> None:
         if originals:
             self._replayed.add([each.fingerprint for each in originals])
             report.replayed += len(originals)

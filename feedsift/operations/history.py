@@ -12,7 +12,7 @@ from feedsift.health.parts import Part
 SLOT_S = 300
 RECENT_S = 900
 KEPT_S = 86_400
-FORGET_S = 3600  # a worker that Redis lost sight of comes back with all its old counts
+FORGET_S = 3600  # until then, a worker that reappears is not counted from zero again
 LEAST_SCORES = 200  # on each side, for a comparison
 
 
@@ -43,7 +43,7 @@ class History:
         for part in workers:
             name, served = (part.host, part.pid, part.started_at), Served.within(part.details)
             if name not in self._known and part.started_at < self._began:
-                # It served these unwatched: they make a baseline, but no rate.
+                # Served before this process started: they count for drift, but not in `total`.
                 self._note(0, served.total.minus(served.minute))
                 self._note(-1, served.minute)
             else:
@@ -64,7 +64,7 @@ class History:
         self._slots[slot] = at, before.plus(Counts(scores=counts.scores))
 
     def _bounded(self, counts: Counts) -> Counts:
-        """Each worker names its own first sources, and workers come and go."""
+        """Limits the sources in `total`. Each worker limits its own, but their names differ."""
         named = set(self.total.sources)
         for name in list(counts.sources):
             if name in named or name == OTHER_SOURCES or len(named) < MAX_SOURCES:

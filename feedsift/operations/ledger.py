@@ -54,7 +54,7 @@ class Ledger:
         self._db.executescript(_SCHEMA)
         self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
         self._db.execute("BEGIN EXCLUSIVE")
-        path.unlink()  # it will hold posts, so it has no name to outlive us
+        path.unlink()  # so that a crash leaves no posts on disk
 
     def close(self) -> None:
         self._db.close()
@@ -69,7 +69,7 @@ class Ledger:
         return list(map({row[0]: Entry._make(row) for row in rows}.get, keys))
 
     def propose(self, changes: Iterable[tuple[int, int, bytes | None]]) -> None:
-        """A key, its record's time, and its new verdict or None. The latest record speaks."""
+        """A key, its record's time, and its new verdict or None. The latest record wins."""
         self._db.executemany(_PROPOSE, changes)
 
     def changes(self) -> Iterator[tuple[Entry, int, bytes]]:

@@ -8,7 +8,7 @@ from feedsift.review.pool import Stats
 
 LATE_S = 60
 NEAR_EXPIRY = 0.5
-STRAYS = 2  # so few dead letters say nothing of their input
+FEW_DEAD = 2  # up to this many dead letters are no sign of a misconfigured input
 
 
 def problems(overview: Overview, needs_workers: bool = True) -> list[str]:
@@ -50,7 +50,7 @@ def _lag_problems(overview: Overview) -> Iterator[str]:
 
 def _input_problems(overview: Overview) -> Iterator[str]:
     for topic, (served, dead) in recent_inputs(overview).items():
-        if dead > max(served, STRAYS):
+        if dead > max(served, FEW_DEAD):
             yield (
                 f"most of {topic} goes to dead ({dead:,} of its latest {served + dead:,} records); "
                 "`feedsift check` and `feedsift dead list` say why"

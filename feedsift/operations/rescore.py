@@ -13,8 +13,8 @@ from msgspec import Struct, field
 
 from feedsift.labels.erased import Erased, read_erased
 from feedsift.labels.topic import LabelTopic
-from feedsift.operations.earlier import read_earlier
 from feedsift.operations.ledger import DELETED, Entry, Ledger
+from feedsift.operations.past_verdicts import load_past_verdicts
 from feedsift.operations.serving import live_pipeline, router
 from feedsift.operations.shadow_rules import Effect, Trials
 from feedsift.pipeline.outputs import within_limit
@@ -55,11 +55,11 @@ def rescore(settings: Settings, since_ms: int, dry_run: bool = False) -> Report:
         closing(Ledger(Path(folder))) as ledger,
         closing(Broker(settings)) as broker,
     ):
-        # The posts' ends first, so that the ledger knows every verdict that they had by then.
+        # Read the inputs' end offsets first, so that the ledger has these posts' verdicts.
         shape_of = shapes(settings)
         stretches = scanner.stored(list(shape_of), since_ms)
         pipeline, serving = live_pipeline(settings), router(settings)
-        deleted = read_earlier(settings, scanner, since_ms - SKEW_MS, ledger)
+        deleted = load_past_verdicts(settings, scanner, since_ms - SKEW_MS, ledger)
         report = Report(pipeline.bundle.version, dry_run)
         trials = Trials(pipeline) if dry_run else None
         for stretch in stretches:
@@ -71,7 +71,7 @@ def rescore(settings: Settings, since_ms: int, dry_run: bool = False) -> Report:
                     if trials:
                         trials.add(verdicts, open_rows)
         report.shadow_rules = trials.effects() if trials else {}
-        # Labels and erasures are asked about last, since they may have come during the scoring.
+        # Read labels and erasures last, to include those that arrived during scoring.
         answered = {one.id: (one.revision, set(one.labels)) for one in LabelTopic(broker).current()}
         erased, changes = read_erased(settings.prefix, Control(broker)), ledger.changes()
         while step := list(islice(changes, STEP)):
@@ -83,7 +83,7 @@ def rescore(settings: Settings, since_ms: int, dry_run: bool = False) -> Report:
 def _compare(
     verdicts: Verdicts, records: list[Any], ledger: Ledger, limit: int, report: Report
 ) -> Container[int]:
-    """Gives the rows whose verdict may change."""
+    """Proposes the changed verdicts. Returns the rows that a rescore is allowed to change."""
     batch, kept = verdicts.batch, Counter[str]()
     report.posts += len(batch)
     current: dict[int, Entry] = {}
@@ -138,7 +138,7 @@ def _wanted(
 
 
 def _emit(broker: Broker, changes: list[tuple[Action, Verdict]]) -> None:
-    # `verdicts` is written last: a second run makes up for one that stopped before it.
+    # `verdicts` is written last, so that a rerun after a crash finds the same changes again.
     outputs: dict[TopicRole, list[Mapping[str, Any]]] = {
         "flagged": [],
         "review": [],
@@ -159,7 +159,7 @@ def _records(before: Action, verdict: Verdict) -> Iterator[tuple[TopicRole, Mapp
     )
     if verdict["action"] == "review":
         yield "review", verdict | {"why": "unsure"}
-        # Queues know only `pass` as the end of a flag. A moment earlier, it yields to the above.
+        # On `flagged`, only `pass` lifts a flag. It is dated 1 ms earlier, so that `review` wins.
         verdict = verdict | {"action": "pass", "at": verdict["at"] - 1}
     elif "flag" not in (before, verdict["action"]):
         yield "review", verdict | {"why": "update"}

@@ -1,4 +1,4 @@
-"""What each rule in shadow would change, if it alone came out of shadow."""
+"""What each rule in shadow would change, if it alone were enforced."""
 
 from array import array
 from collections import defaultdict

@@ -36,7 +36,7 @@ def worth_keeping(state: State, limits: Trainer, now: int) -> set[str]:
 
 
 def _last_of_each(served: Sequence[Version], period: int, since: int) -> Iterator[Version]:
-    """The newest first, down to the one that was live at `since`."""
+    """The last version of each period, newest first, back to the one that was live at `since`."""
     periods = set()
     for entry in served:
         live_at = entry.live_at or 0

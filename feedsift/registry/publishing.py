@@ -60,8 +60,8 @@ class Registry:
         return read_state(self._control.read())
 
     def begin_history(self) -> State:
-        """Record what workers serve before anything is published, so that a later starter does not
-        replace it and a rollback can return to it."""
+        """If nothing is published, publish the configured model. An upgrade then does not replace
+        it, and a rollback can return to it."""
         state = self.sync()
         if state.head is None:
             first = first_model(self._settings, "cpu")
@@ -70,7 +70,7 @@ class Registry:
         return state
 
     def publish(self, base: Bundle, fitted: tuple[Bundle, Version] | None = None) -> State:
-        """Store a base, and its version with the labels fitted. That serves if it has passed."""
+        """Store a base and its refit to the labels, which goes live if it passed the gate."""
         self.begin_history()
         bundle, entry = fitted or (base, describe_bundle(base))
         if bundle is not base:
@@ -91,8 +91,7 @@ class Registry:
         return self._choose(entry)
 
     def rollback(self, name: str | None = None, to: int | None = None) -> State:
-        """Serve an earlier version until `resume`: this one, the one of that time, or else the
-        one before."""
+        """Serve an earlier version until `resume`."""
         state = self.sync()
         entry = state.rollback_target(name, to)
         self._require_files(entry)
@@ -117,7 +116,7 @@ class Registry:
         self._require_detectors(policy, self.state())
 
     def apply_policy(self, policy: Policy) -> State:
-        """The one that it replaces is kept: at first, that of these settings."""
+        """Keeps the replaced policy for undo. The first to be replaced is that of the settings."""
         self.check_policy(policy)
         state, record = self.sync(), encode_policy(policy)
         replaced = state.policy_record or encode_policy(self._settings.policy)
@@ -129,7 +128,7 @@ class Registry:
         return self._change(earlier | {"policy": record})
 
     def upload_list(self, name: str, content: bytes) -> None:
-        """Store a list's next file. As for a version, a record goes first."""
+        """Store a list's next file. Its record goes first, so that `collect` spares the file."""
         file = checksum(content)
         record = ListRecord(self.state().lists.get(name), upload=file)
         self._control.write({f"list/{name}": encode(record)})
@@ -170,8 +169,8 @@ class Registry:
         )
 
     def sync(self) -> State:
-        """Make Redis say what Kafka says. Anyone may call this at any time: Kafka is read after
-        the pointer, so a flip that succeeds never moves it back."""
+        """Update Redis from Kafka. Safe to call concurrently: Kafka is read after the pointer, so
+        a compare-and-set that succeeds never moves the pointer back."""
         while True:
             seen = self.redis.pointer()
             state = self.state()
@@ -182,14 +181,14 @@ class Registry:
                 return state
 
     def restock(self, names: Collection[str], at_hand: Mapping[str, bytes] | None = None) -> None:
-        """Send Redis those of these files that it lacks and this machine has."""
+        """Upload to Redis the named files that it lacks, if this machine has them."""
         for name in self.redis.lacking(names):
             content = (at_hand or {}).get(name) or self._from_disk(name)
             if content is not None:
                 self.redis.put(name, content)
 
     def back_up(self, state: State) -> None:
-        """Have every version of the history, and every list, both on this disk and in Redis."""
+        """Copy files both ways, so that this disk and Redis have every version and list."""
         names = {name for entry in state.versions for name in entry.files.values()}
         names |= {one.file for one in state.lists.values()}
         self.restock(names)
@@ -198,7 +197,7 @@ class Registry:
                 self.kept.put(name, content)
 
     def collect(self) -> None:
-        """Drop old versions and the files that nothing names any more."""
+        """Drop old versions and the files that nothing refers to."""
         in_redis, on_disk = self.redis.names(), self.kept.names()
         state = self.state()
         names = worth_keeping(state, self._settings.trainer, now_ms())
@@ -263,7 +262,7 @@ class Registry:
 
 
 def _history(entry: Version, state: State, goes_live: bool) -> dict[str, bytes]:
-    """A version's record, which remembers when it was live."""
+    """A version's control record, with the times at which it went live."""
     served = state.served()
     known = next((other for other in served if other.version == entry.version), entry)
     live_at = known.live_at

@@ -31,7 +31,7 @@ from feedsift.settings.policy import Policy
 from feedsift.times import now_ms
 from feedsift.transport.control import Record, decode, encode
 
-EARLIER_STARTERS = {"d112e55fe2a5"}  # the version of each release's, but the present one
+EARLIER_STARTERS = {"d112e55fe2a5"}  # the starter models of earlier releases
 
 Status = Literal["live", "held", "next", "retired", "passed", "refused", "waiting"]
 T = TypeVar("T")
@@ -54,7 +54,7 @@ class Coverage(Struct, frozen=True):
     topic_id: str | None = None  # of the topic that those offsets are in
 
     def within(self, topic_id: str) -> "Coverage":
-        """In a topic that was made anew or mirrored, no offset has been approved."""
+        """Offsets do not carry over to a recreated or mirrored topic, so there it covers none."""
         return self if self.topic_id in (None, topic_id) else Coverage(self.count)
 
     def covers(self, offsets: NDArray[np.int64]) -> NDArray[np.bool_]:
@@ -81,10 +81,15 @@ class Version(Struct, frozen=True):
     added: dict[str, int] = {}  # for each moderator, the labels that the version before lacked
     sizes: dict[str, int] = {}  # of the files, in bytes
 
+    @property
+    def faults(self) -> str:
+        """What the gate objected to, or an empty string."""
+        return "; ".join(finding.detail for finding in self.findings if not finding.passed)
+
 
 class Refit(Struct, frozen=True):
     head: Version
-    after: int | None  # the `at` of the person's choice that it builds on
+    after: int | None  # the `at` of the `chosen` record that it was fitted on
 
 
 class Hold(Struct, frozen=True):
@@ -184,7 +189,7 @@ class State:
         return Pointer(self.position, self.serving, policy, self.lists, self.held)
 
     def earlier_policy(self, version: str | None) -> Policy:
-        """The latest of those whose version starts so."""
+        """The latest replaced policy whose version has this prefix."""
         for record in self.earlier_policies.values():
             if policy_version(record).startswith(version or ""):
                 return decode_policy(record)
@@ -192,7 +197,7 @@ class State:
         raise FeedsiftError(f"no earlier policy{named} is kept; see `feedsift policy history`")
 
     def find(self, name: str) -> Version:
-        """The version with this name, or the only one whose name starts so."""
+        """The version with this name, or the only one with this prefix."""
         found = [entry for entry in self.versions if name and entry.version.startswith(name)]
         if len(found) != 1:
             fault = "more than one version starts with" if found else "no version"
@@ -204,12 +209,14 @@ class State:
         once_live = [entry for entry in self.versions if entry.live_at is not None]
         return sorted(once_live, key=lambda entry: entry.live_at or 0, reverse=True)
 
-    def previous(self) -> Version | None:
-        """Where a rollback goes: the version that was live before the present one."""
+    def previous(self) -> Version:
+        """The version that was live before the present one."""
         served = self.served()
         names = [entry.version for entry in served]
         earlier = served[names.index(self.live) + 1 :] if self.live in names else served
-        return earlier[0] if earlier else None
+        if not earlier:
+            raise FeedsiftError("no earlier version to roll back to; see `feedsift models list`")
+        return earlier[0]
 
     def live_before(self, moment: int) -> Version:
         """Of the versions that are kept, the one that last went live before then."""
@@ -229,10 +236,7 @@ class State:
             raise FeedsiftError("name either a version or a time")
         if name is not None:
             return self.find(name)
-        entry = self.previous() if moment is None else self.live_before(moment)
-        if entry is None:
-            raise FeedsiftError("no earlier version to roll back to; see `feedsift models list`")
-        return entry
+        return self.previous() if moment is None else self.live_before(moment)
 
     def predecessor(self, entry: Version) -> Version | None:
         """The latest kept version before this one whose labels were accepted."""

@@ -1,4 +1,4 @@
-"""Watches the deployment from a thread, so that pages and scrapes never wait for a server."""
+"""Polls the deployment from a thread, so that pages and scrapes never wait for a server."""
 
 import logging
 import threading
@@ -30,7 +30,7 @@ class Point(NamedTuple):
     posts_per_second: float | None
 
 
-class Look(NamedTuple):
+class Snapshot(NamedTuple):
     overview: Overview
     counts: Counts
     points: list[Point]
@@ -46,8 +46,8 @@ class Monitor:
         self._drift: list[Drift] = []
         self._models: State | None = None
         self._slow_poll_at = 0.0
-        self._look: Look | None = None
-        self._looked, self._stop = threading.Event(), threading.Event()
+        self._snapshot: Snapshot | None = None
+        self._polled, self._stop = threading.Event(), threading.Event()
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._watch, name="monitor", daemon=True).start()
@@ -56,12 +56,12 @@ class Monitor:
     def __exit__(self, *error: object) -> None:
         self._stop.set()
 
-    def look(self) -> Look:
+    def snapshot(self) -> Snapshot:
         """The latest figures. Raises rather than give stale ones, which could hide an outage."""
-        self._looked.wait(FIRST_POLL_S)
-        if self._look is None or time.time() - self._look.overview.at > STALE_S:
+        self._polled.wait(FIRST_POLL_S)
+        if self._snapshot is None or time.time() - self._snapshot.overview.at > STALE_S:
             raise Unavailable("the console has no recent view of the deployment; see its log")
-        return self._look
+        return self._snapshot
 
     def _watch(self) -> None:
         with closing(Observer(self._settings)) as observer, Registry(self._settings) as registry:
@@ -69,7 +69,7 @@ class Monitor:
                 try:
                     self._poll(observer, registry)
                 except Exception:
-                    log.exception("cannot look at the deployment, and will try again")
+                    log.exception("cannot poll the deployment, and will try again")
                 self._stop.wait(POLL_S)
 
     def _poll(self, observer: Observer, registry: Registry) -> None:
@@ -90,5 +90,5 @@ class Monitor:
 
     def _publish(self, overview: Overview) -> None:
         facts = (self._history.total, list(self._points), self._drift, self._models)
-        self._look = Look(overview, *facts)
-        self._looked.set()
+        self._snapshot = Snapshot(overview, *facts)
+        self._polled.set()

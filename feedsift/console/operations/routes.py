@@ -63,28 +63,28 @@ class Letters(Body):
 @router.get("/metrics")
 def metrics(operations: WithOperations) -> Response:
     """The deployment's metrics, for Prometheus."""
-    return Response(exposition(families(operations.monitor.look())), media_type=MEDIA_TYPE)
+    return Response(exposition(families(operations.monitor.snapshot())), media_type=MEDIA_TYPE)
 
 
 @router.get("/v1/status")
 def status(operations: WithOperations) -> Json:
     """Lag, throughput, workers and problems, as `feedsift status --json` has them."""
-    look = operations.monitor.look()
+    snapshot = operations.monitor.snapshot()
     own = {
-        "problems": problems(look.overview),
-        "history": look.points,
-        "age_seconds": round(time.time() - look.overview.at, 1),
+        "problems": problems(snapshot.overview),
+        "history": snapshot.points,
+        "age_seconds": round(time.time() - snapshot.overview.at, 1),
     }
-    return Json(summary(look.overview) | own)
+    return Json(summary(snapshot.overview) | own)
 
 
 @router.get("/v1/models/drift")
 def drift(operations: WithOperations) -> Json:
     """Each detector's scores in the last quarter of an hour, and in the day before that."""
-    look = operations.monitor.look()
-    if outage := look.overview.outages.get("redis"):  # workers report their scores through it
+    snapshot = operations.monitor.snapshot()
+    if outage := snapshot.overview.outages.get("redis"):  # workers report their scores through it
         raise Unavailable(outage)
-    return Json(look.drift)
+    return Json(snapshot.drift)
 
 
 @router.get("/v1/dead")

@@ -23,18 +23,18 @@ from feedsift.transport.redis import RedisConnection
 from feedsift.transport.scanner import Scanner
 from feedsift.transport.topics import inputs
 
-PATIENCE_S = 10
+TIMEOUT_S = 10
 
 
 def check(settings: Settings, shown: int) -> Report:
-    """Goes on past each fault, so that one run names them all."""
+    """Continues after a failure, so that one run reports every fault."""
     report, readable = Report(), set[str]()
     with _reporting(report, "Kafka"):
         readable = check_kafka(settings, report)
     _check_redis(settings, report)
     _check_database(settings, report)
     _check_schema_registry(settings, report)
-    with _reporting(report, "Model"), Scanner(settings, PATIENCE_S) as scanner:
+    with _reporting(report, "Model"), Scanner(settings, TIMEOUT_S) as scanner:
         pipeline, erased = _live(settings, settings.topic("control") in readable)
         report.add("ok", "Model", pipeline.bundle.version)
         trial = Trial(scanner, pipeline, erased, shown)
@@ -63,7 +63,7 @@ def _check_redis(settings: Settings, report: Report) -> None:
         closing(RedisConnection(settings)) as connection,
         connection.connected() as redis,
     ):
-        redis.exists(settings.key("check"))  # a user's rights may be limited to some keys
+        redis.exists(settings.key("check"))  # PING would miss an ACL that limits keys
         report.add("ok", "Redis", "it answers")
         with suppress(ResponseError):  # a user may be denied INFO
             memory = redis.info("memory")

@@ -1,4 +1,4 @@
-"""What a check says."""
+"""The report of `feedsift check`."""
 
 from typing import Any, Literal
 

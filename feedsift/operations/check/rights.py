@@ -1,4 +1,4 @@
-"""Which topics exist and what this user may do with them, by the broker's own account."""
+"""Which topics exist and what this user may do with them, according to the broker."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ _LIMITS = ("retention.ms", "retention.bytes")
 
 
 def check_kafka(settings: Settings, report: Report) -> set[str]:
-    """Gives the topics that can be read."""
+    """Returns the topics that can be read."""
     given = [entry.topic for entry in settings.inputs]
     own = {settings.topic(role): role for role in ROLES if settings.topic(role) not in given}
     with admin(settings) as kafka:
@@ -39,7 +39,7 @@ def check_kafka(settings: Settings, report: Report) -> set[str]:
                 _check_creation(settings, kafka, role, report)
             else:
                 _check_own(settings, topics[name], role, report)
-        if not _is_missing(topics[_OFFSETS]):  # or a question about a group would create it
+        if not _is_missing(topics[_OFFSETS]):  # else describing a group would create that topic
             _check_group(kafka, settings.group("worker"), report)
     readable = {name for name, one in topics.items() if _may(one, "READ") and not one["error_code"]}
     if settings.kafka:
@@ -72,7 +72,7 @@ def _is_missing(topic: dict[str, Any]) -> bool:
 
 
 def _may(described: dict[str, Any], right: str) -> bool:
-    """A broker that lists no rights gets the benefit of the doubt."""
+    """True as well if the broker does not list the authorized operations."""
     if described.get("error_code") == errors.TopicAuthorizationFailedError.errno:
         return False
     rights = described.get("authorized_operations")

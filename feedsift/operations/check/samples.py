@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from feedsift.formats import is_framed
 from feedsift.labels.erased import Erased
 from feedsift.operations.check.findings import InputReport, Level, Report, Sample
+from feedsift.operations.serving import latest_records
 from feedsift.pipeline.outputs import Router
 from feedsift.pipeline.sampling import Sampler
 from feedsift.pipeline.shape import Shape, value_at
@@ -50,7 +51,7 @@ def check_records(trial: Trial, entry: Input, shape: Shape, report: Report) -> N
     records: list[Any] = []
     served: list[_Served] = []
     dead: Counter[str] = Counter()
-    for some in _latest(trial.scanner, entry.topic):
+    for some in latest_records(trial.scanner, [entry.topic], RECORDS):
         outputs = router.route(trial.pipeline, chunk_of(some), shape, budget_s=0)
         records += some
         dead.update(json.loads(letter)["reason"] for letter in outputs.records["dead"].values)
@@ -65,15 +66,8 @@ def check_records(trial: Trial, entry: Input, shape: Shape, report: Report) -> N
     if dead and not entry.format and any(is_framed(one.value or b"") for one in records):
         advice = 'set format to "avro", "protobuf" or "json"'
         report.add(level, entry.topic, f"its records begin as a schema registry's do; {advice}")
-    for doubt in _doubts(entry, shape, records, served) if served else ():
-        report.add("warning", entry.topic, doubt)
-
-
-def _latest(scanner: Scanner, topic: str) -> Iterator[list[Any]]:
-    stretches = [one for one in scanner.stored([topic]) if one.start < one.end]
-    for stretch in stretches:
-        each = max(RECORDS // len(stretches), 2)  # the last offset may be a transaction's marker
-        yield from scanner.read(stretch._replace(start=max(stretch.start, stretch.end - each)))
+    for warning in _warnings(entry, shape, records, served) if served else ():
+        report.add("warning", entry.topic, warning)
 
 
 def _samples(served: list[_Served], trial: Trial) -> list[Sample]:
@@ -89,7 +83,9 @@ def _samples(served: list[_Served], trial: Trial) -> list[Sample]:
     return samples
 
 
-def _doubts(entry: Input, shape: Shape, records: list[Any], served: list[_Served]) -> Iterator[str]:
+def _warnings(
+    entry: Input, shape: Shape, records: list[Any], served: list[_Served]
+) -> Iterator[str]:
     whole = [json.loads(one.verdicts.batch.records[one.row]) for one in served]
     for field, given in entry.fields.items():
         for path in [given] if isinstance(given, str) else given:
@@ -120,6 +116,6 @@ def _not_keyed_by_conversation(served: list[_Served]) -> int:
 
 
 def _may_name(key: bytes | None, name: str) -> bool:
-    """A key may hold more, such as JSON around the name. Of a binary one there is no telling."""
+    """A key may wrap the name, as JSON does. A binary key cannot be checked, so it passes."""
     text = (key or b"").decode(errors="surrogateescape")
     return name in text or not text.isprintable()

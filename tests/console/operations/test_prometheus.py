@@ -14,7 +14,7 @@ import yaml
 from pydantic import SecretStr
 
 from feedsift.console.operations.metrics import families
-from feedsift.console.operations.monitor import Look
+from feedsift.console.operations.monitor import Snapshot
 from feedsift.health.counts import DETAIL, SCORE_BINS, Counts, Served
 from feedsift.health.presence import Presence, roster
 from feedsift.operations.overview import Observer
@@ -56,7 +56,7 @@ def test_posts_over_the_daily_budget_raise_nothing(open_desk, tmp_path, budget, 
         overview = observer.observe()
     assert problems(overview, needs_workers=False) == []
     always = {"FeedsiftConsoleDown", "FeedsiftNoWorkers", "FeedsiftNoTrainer"}  # no part runs
-    assert_firing(families(Look(overview, STEP, [], [], None)), always | alerts, tmp_path)
+    assert_firing(families(Snapshot(overview, STEP, [], [], None)), always | alerts, tmp_path)
 
 
 def assert_firing(metrics, alerts, folder):

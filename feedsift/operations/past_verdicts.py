@@ -1,4 +1,4 @@
-"""Reads what has been said of posts so far into a ledger."""
+"""Loads the verdicts and deletions that were already published into a ledger."""
 
 from contextlib import suppress
 from operator import attrgetter
@@ -15,7 +15,7 @@ from feedsift.transport.scanner import Scanner
 _Int64 = Annotated[int, msgspec.Meta(ge=0, le=DELETED)]
 
 
-class _Said(msgspec.Struct, gc=False):
+class _Verdict(msgspec.Struct, gc=False):
     id: str
     revision: _Int64
     action: Action
@@ -24,11 +24,13 @@ class _Said(msgspec.Struct, gc=False):
     undone: bool = False
 
 
-_decode = msgspec.json.Decoder(_Said).decode
+_decode = msgspec.json.Decoder(_Verdict).decode
 
 
-def read_earlier(settings: Settings, scanner: Scanner, since_ms: int, ledger: Ledger) -> Erased:
-    """Gives the authors whose accounts were deleted."""
+def load_past_verdicts(
+    settings: Settings, scanner: Scanner, since_ms: int, ledger: Ledger
+) -> Erased:
+    """Returns the authors whose accounts were deleted."""
     for stretch in scanner.stored([settings.topic("verdicts")], since_ms):
         for records in scanner.read(stretch):
             ledger.add(_verdicts(records))
@@ -44,15 +46,15 @@ def read_earlier(settings: Settings, scanner: Scanner, since_ms: int, ledger: Le
 
 
 def _verdicts(records: list[Any]) -> list[Any]:
-    said: list[_Said] = []
+    decoded: list[_Verdict] = []
     remaining = map(_decode, filter(None, map(attrgetter("value"), records)))
     while True:
-        with suppress(ValueError, RecursionError):  # someone else's record; go on after it
-            said.extend(remaining)
+        with suppress(ValueError, RecursionError):  # skip a record that is no verdict
+            decoded.extend(remaining)
             break
     return [
         (hash(one.id), one.revision, one.by == "moderator", one.at, one.undone, one.action)
-        for one in said
+        for one in decoded
     ]
 
 
