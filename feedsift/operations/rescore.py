@@ -24,12 +24,13 @@ from feedsift.pipeline.verdicts import Verdicts
 from feedsift.schema import Action, Verdict, as_undone
 from feedsift.settings import Settings
 from feedsift.settings.stream import TopicRole
+from feedsift.times import HOUR_MS
 from feedsift.transport.broker import Broker
 from feedsift.transport.control import Control
 from feedsift.transport.inputs import chunk_of, recall_turns, shapes
 from feedsift.transport.scanner import Scanner
 
-SKEW_MS = 3_600_000  # a producer's clock may be ahead of a worker's
+SKEW_MS = HOUR_MS  # a producer's clock may be ahead of a worker's
 FETCH_BYTES = 2**21
 STEP = 1000  # changes that are checked and written together
 MODERATED = "a moderator has decided"

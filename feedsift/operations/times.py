@@ -4,14 +4,14 @@ import re
 import time
 
 from feedsift.errors import FeedsiftError
-from feedsift.times import epoch_ms, now_ms
+from feedsift.times import DAY_MS, epoch_ms, now_ms
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _TERM = re.compile(
     r"\s*(\d{1,9}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?"
     r"|w(?:eeks?)?)(?![a-z])"
 )
-_CENTURY_MS = 36_525 * 86_400_000
+_CENTURY_MS = 36_525 * DAY_MS
 _LEAST_EPOCH_DIGITS = 9  # a shorter number is more likely a duration that lacks its unit
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from feedsift.registry.versions import State, Version
 from feedsift.settings.trainer import Trainer
+from feedsift.times import DAY_MS, HOUR_MS, MINUTE_MS
 
 KEEP_OTHERS = 3  # of earlier bases, and of candidates that never went live
-MINUTE_MS, HOUR_MS, WEEK_MS = 60_000, 3_600_000, 7 * 86_400_000
+WEEK_MS = 7 * DAY_MS
 
 
 def worth_keeping(state: State, limits: Trainer, now: int) -> set[str]:

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from feedsift.errors import FeedsiftError
-from feedsift.registry.history import HOUR_MS, MINUTE_MS, WEEK_MS, worth_keeping
+from feedsift.registry.history import WEEK_MS, worth_keeping
 from feedsift.registry.versions import State, Version
 from feedsift.settings.trainer import Trainer
+from feedsift.times import HOUR_MS, MINUTE_MS
 
 NOW = 1000 * WEEK_MS
 BASE = Version("base", "base", 0, (), {"weights": "base"}, live_at=0, sizes={"weights": 7_000_000})

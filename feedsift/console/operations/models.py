@@ -16,10 +16,9 @@ from feedsift.operations.times import parse_since
 from feedsift.operations.version_labels import added_labels
 from feedsift.registry.publishing import Registry
 from feedsift.registry.versions import State, read_state
-from feedsift.times import now_ms
+from feedsift.times import DAY_MS, now_ms
 
 TRAFFIC_SAMPLES = 3000
-DAY_MS = 86_400_000
 
 router, admin_router = APIRouter(), APIRouter()
 
