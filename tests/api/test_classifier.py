@@ -41,3 +41,10 @@ def test_the_callers_collector_is_left_as_it_was(switch):
     was_enabled = gc.isenabled()
     gc.enable()
     assert was_enabled == (switch is gc.enable)
+
+
+def test_a_turn_is_scored_with_its_authors_earlier_turns_of_the_same_call():
+    sift, turn = feedsift.load(), {"conversation": "a", "author": "sam"}
+    scam, later = turn | {"text": SCAM}, turn | {"text": "ok"}
+    assert sift.classify([scam, *[CHAT] * 5000, later])[-1]["action"] == "flag"
+    assert sift.classify([later])[0]["action"] == "pass"

@@ -11,6 +11,7 @@ from feedsift.console.api.description import takes
 from feedsift.console.api.replies import Json
 from feedsift.console.backend import Backend, WithBackend
 from feedsift.errors import FeedsiftError
+from feedsift.pipeline.conversations import Conversations
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.shape import STANDARD, Shape
 from feedsift.pipeline.step import Pipeline
@@ -62,8 +63,10 @@ def _verdicts(
     if shape is STANDARD:  # an input's paths would find no text in it, and it would pass unread
         records = [b'{"text":%b}' % item if item[0] == ord('"') else item for item in records]
     answers: list[bytes] = []
+    conversations = Conversations()
     for start in range(0, len(records), STEP):
         batch = decode(records[start : start + STEP], partial(_position, start), shape)
+        conversations.follow(batch)
         answers += in_order(pipeline.run(batch, budget_s).encode(reasons=explain), batch.rejected)
     return joined(answers)
 

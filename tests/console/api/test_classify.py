@@ -166,3 +166,9 @@ def test_earlier_turns_count_as_they_do_in_python_and_the_command(client, tmp_pa
     assert [one["action"] for one in in_python] == ["flag", "pass", "pass"]
     for verdicts in (client.post("/v1/classify", json=posts).json(), map(json.loads, printed)):
         assert [one["scores"] for one in verdicts] == [one["scores"] for one in in_python]
+
+
+def test_a_turn_is_scored_with_its_authors_earlier_turns_of_the_same_request(client):
+    scam, later = ({"conversation": "a", "author": "sam", "text": text} for text in (SCAM, "ok"))
+    assert client.post("/v1/classify", json=[scam, later]).json()[1]["action"] == "flag"
+    assert client.post("/v1/classify", json=[later]).json()[0]["action"] == "pass"
