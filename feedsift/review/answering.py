@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, cast
 
-import msgspec
+from msgspec import UNSET
 from msgspec.structs import replace
 from sqlalchemy import Connection, func, select
 
@@ -23,6 +23,7 @@ from feedsift.labels.submissions import (
 from feedsift.pipeline.thread_campaigns import thread_template
 from feedsift.registry.named import first_model
 from feedsift.registry.versions import read_state
+from feedsift.review.items import shown_verdict
 from feedsift.review.label_index import (
     ALL_LABELS,
     labels_by_campaign,
@@ -30,17 +31,17 @@ from feedsift.review.label_index import (
     next_time,
     read_labels,
 )
-from feedsift.review.posts import posts_by_id
+from feedsift.review.posts import StoredPost, posts_by_id
 from feedsift.review.services import Connected
 from feedsift.review.tables import answerers, labels, leases
-from feedsift.schema import Post, Verdict
+from feedsift.schema import PART_MARK, Post, Verdict
 from feedsift.text.templates import from_hex, in_hex, sender_of, templates_of
 
 STEP = 500  # labels for each turn at the store, so that a large call lets others in
 
 
 class Conflict(FeedsiftError):
-    """A colleague has answered otherwise since this moderator looked."""
+    """A colleague has answered otherwise, or the post was edited, since this moderator looked."""
 
 
 class Page(NamedTuple):
@@ -117,8 +118,7 @@ class Labels(Connected):
         return {name: label.as_post() for name, label in labelled.items()} | {
             name: post.history.current.in_full()["post"]
             for name, post in stored.items()
-            if post.history
-            and (post.place.visible or post.place.lane is not None or post.place.entity)
+            if post.history and post.place.may_be_shown
         }
 
     def post(self, post_id: str) -> Post:
@@ -129,20 +129,20 @@ class Labels(Connected):
     def history(
         self, moderator: str | None = None, before: int | None = None, limit: int = 50
     ) -> Page:
-        """Labels, undone ones too, the most recently changed first."""
+        """Labels, undone ones too, the most recently changed first. A name's case is ignored."""
         query = (
             ALL_LABELS.add_columns(labels.c.offset).order_by(labels.c.offset.desc()).limit(limit)
         )
-        if moderator is not None:
-            if not moderator.isprintable():
-                return Page([], None)
-            own = answerers.c.id == labels.c.id, answerers.c.name == moderator
-            query = query.where(select(answerers).where(*own).exists())
+        if before is not None:
+            query = query.where(labels.c.offset < before)
         self.services.label_index.catch_up()
         with self._store.reading() as db:
-            rows = db.execute(
-                query if before is None else query.where(labels.c.offset < before)
-            ).all()
+            if moderator is not None:
+                known = db.execute(select(answerers.c.name).distinct()).scalars()
+                names = [name for name in known if name.casefold() == moderator.casefold()]
+                own = answerers.c.id == labels.c.id, answerers.c.name.in_(names)
+                query = query.where(select(answerers).where(*own).exists())
+            rows = db.execute(query).all()
         found = list(filter(None, (decode_label(row.record) for row in rows)))
         return Page(found, rows[-1].offset if rows and len(rows) == limit else None)
 
@@ -193,9 +193,9 @@ class Labels(Connected):
         results: list[Label | FeedsiftError] = []
         written: dict[str, Label] = {}
         with self.services.label_index.writing() as db:
-            erased = read_erased(
-                self.settings.prefix, self.services.control
-            )  # in turn, so none is missed
+            # Read under the write lock, so that no erasure is missed.
+            erased = read_erased(self.settings.prefix, self.services.control)
+            shown = posts_by_id(db, [one.id for one in sound if one.given.seen is not UNSET])
             stored, at = labels_by_id(db, [one.id for one in sound]), next_time(db)
             for one, label in zip(sound, fresh, strict=True):
                 earlier = written.get(one.id) or stored.get(one.id)
@@ -205,6 +205,7 @@ class Labels(Connected):
                 try:
                     label = replace(label, written_at=at)
                     _refuse_if_erased(one, label, erased)
+                    _refuse_if_edited(label, shown.get(one.id))
                     label = continued(earlier, label, by, importing) if earlier else label
                     self._refuse_a_conflict(db, one, label, by)
                     written[one.id] = answered(label, one, by, settles)
@@ -241,7 +242,7 @@ class Labels(Connected):
         return found
 
     def _refuse_a_conflict(self, db: Connection, one: Submission, label: Label, by: str) -> None:
-        if one.given.seen is msgspec.UNSET:
+        if one.given.seen is UNSET:
             return
         campaign = from_hex(label.campaign)
         others = labels_by_campaign(db, [campaign], self.settings.learning.keep_ms).get(
@@ -265,11 +266,20 @@ class Labels(Connected):
 
 
 def refuse_a_conflict(one: Submission, by: str, related: list[Label]) -> None:
-    if (seen := one.given.seen) is msgspec.UNSET:
+    if (seen := one.given.seen) is UNSET:
         return
     if rival := contradiction(one.labels, by, seen, one.id, related):
         said = ", ".join(f"{name}: {'yes' if yes else 'no'}" for name, yes in rival.labels.items())
         raise Conflict(f"conflict: {rival.by} has since answered {said}; look at the post again")
+
+
+def _refuse_if_edited(label: Label, stored: StoredPost | None) -> None:
+    """A link card that a server added to the text is no edit."""
+    if not (stored and stored.history) or label.revision > stored.history.current.revision:
+        return
+    texts = {stored.history.text, shown_verdict(stored, stored.history).post["text"]}
+    if not any(f"{text}\n{PART_MARK}".startswith(f"{label.text}\n{PART_MARK}") for text in texts):
+        raise Conflict(f"conflict: post {label.id} has since been edited; look at it again")
 
 
 def _refuse_if_erased(one: Submission, label: Label, erased: Erased) -> None:

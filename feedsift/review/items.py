@@ -7,9 +7,10 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from feedsift.labels.answers import answers_on
 from feedsift.review.entity_counts import EntityCounts, counts_of
+from feedsift.review.history import History, StoredVerdict
 from feedsift.review.label_index import labels_by_campaign
 from feedsift.review.posts import ALL_POSTS, StoredPost, read_posts
-from feedsift.review.tables import SEQ_BITS, posts, waves
+from feedsift.review.tables import SEQ_BITS, WAITS, posts, waves
 from feedsift.schema import Verdict, Why
 from feedsift.text import read
 from feedsift.text.templates import in_hex
@@ -19,9 +20,18 @@ VARIANTS = 5
 _EXTENT = select(func.count(), func.min(posts.c.seq), func.max(posts.c.seq))
 
 
+class Reach(Struct):
+    """A campaign's stored posts, and how many of them wait in the pool or are flagged."""
+
+    posts: int
+    waiting: int
+    flagged: int
+
+
 class Item(Struct):
     """`verdict` holds the post that stands for the campaign. `labels` are the answers so far, and
-    `last_answer` is the id of the latest."""
+    `last_answer` is the id of the latest. `count` is of the posts in the list that it is in, and
+    `reach` of all that an answer covers."""
 
     campaign: str
     why: Why | None
@@ -34,6 +44,9 @@ class Item(Struct):
     last_at: int
     labels: dict[str, bool] = {}
     last_answer: str | None = None
+    answered_by: str | None = None
+    answered_at: int | None = None
+    reach: Reach | None = None  # a wave has none
     leased_by: str | None = None
     entity: str | None = None  # of a wave
     counts: EntityCounts | None = None
@@ -46,13 +59,17 @@ def describe(
     campaigns = [glance[0].campaign for glance in glances if glance]
     sizes = _EXTENT.add_columns(posts.c.campaign).where(posts.c.campaign.in_(campaigns), counted)
     extents = {row.campaign: row[:3] for row in db.execute(sizes.group_by(posts.c.campaign))}
-    labels, items = labels_by_campaign(db, campaigns, keep_ms), []
+    labels, reaches = labels_by_campaign(db, campaigns, keep_ms), _reaches(db, campaigns)
+    items = []
     for glance in filter(None, glances):
         campaign = glance[0].campaign
         if campaign in extents and (item := _item(campaign, glance, *extents[campaign])):
             answers = answers_on(item.verdict["id"], labels.get(campaign, ()))
             item.labels = {name: value for one in answers for name, value in one.labels.items()}
-            item.last_answer = answers[-1].id if answers else None
+            if answers:
+                last = answers[-1]
+                item.last_answer, item.answered_by, item.answered_at = last.id, last.by, last.at
+            item.reach = reaches[campaign]
             items.append(item)
     return items
 
@@ -71,17 +88,41 @@ def describe_wave(db: Connection, key: int, prefix: str) -> Item | None:
     return item
 
 
+def shown_verdict(post: StoredPost, history: History) -> StoredVerdict:
+    """A flagged post is shown as it was flagged, whatever a report has quoted since."""
+    return history.published if post.place.flagged and history.published else history.current
+
+
+def _reaches(db: Connection, campaigns: list[int]) -> dict[int, Reach]:
+    counts = select(posts.c.campaign, func.count()).where(posts.c.campaign.in_(campaigns))
+    counts = counts.group_by(posts.c.campaign)
+    waiting = dict(db.execute(counts.where(WAITS)).all())
+    return {
+        campaign: Reach(total, waiting.get(campaign, 0), flagged)
+        for campaign, total, flagged in db.execute(
+            counts.add_columns(func.count().filter(posts.c.flagged))
+        )
+    }
+
+
+def _with_first_reasons(shown: StoredVerdict, history: History) -> Verdict:
+    """An answer or an undo publishes a verdict that does not say why the post was stopped."""
+    verdict, scored = shown.in_full(), history.scored
+    if scored and not shown.is_scoring and scored.post["text"] == shown.post["text"]:
+        verdict["reasons"] = [*scored.in_full()["reasons"], *verdict["reasons"]]
+    return verdict
+
+
 def _item(key: int, glance: list[StoredPost], count: int, first: int, last: int) -> Item | None:
     histories = [post.history for post in glance if post.history]
     if not histories:
         return None
     history, authors = histories[0], (one.current.post.get("author") for one in histories)
-    shown = history.published if glance[0].place.flagged and history.published else history.current
     return Item(
         campaign=in_hex(key),
         why=None,
         count=count,
-        verdict=shown.in_full(),
+        verdict=_with_first_reasons(shown_verdict(glance[0], history), history),
         senders=list(dict.fromkeys(str(author) for author in authors if author is not None)),
         domains=read(history.text).hosts(),
         variants=list(dict.fromkeys(one.text for one in histories))[1 : 1 + VARIANTS],

@@ -1,12 +1,12 @@
 """The campaigns that wait for a moderator: waves, bursts, reports, then the most useful."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, Select, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select, true
 
 from feedsift.labels.submissions import check_name
 from feedsift.pipeline.thread_campaigns import is_thread
@@ -15,7 +15,7 @@ from feedsift.review.items import GLANCE, Item, describe, describe_wave
 from feedsift.review.label_index import labels_by_id
 from feedsift.review.posts import ALL_POSTS, StoredPost, posts_by_id, read_posts
 from feedsift.review.services import Connected
-from feedsift.review.standing import REPORT_TIER, STRATEGY_TIER, Lane, ranked
+from feedsift.review.standing import REPORT_TIER, STRATEGY_TIER, Lane, Place, ranked
 from feedsift.review.store import add_to_counter, put, read_counters
 from feedsift.review.tables import (
     IS_SAMPLED,
@@ -52,6 +52,12 @@ _IS_RANKED = (pool.c.priority >= STRATEGY_TIER) & (pool.c.priority < REPORT_TIER
 _MEMBERS = ALL_POSTS.where(WAITS, posts.c.campaign == bindparam("campaign")).order_by(
     posts.c.lane, posts.c.seq
 )
+# Which of a campaign's posts its item counts, by where the post that stands for it is.
+_LISTS: list[tuple[ColumnElement[bool], Callable[[Place], bool]]] = [
+    (posts.c.flagged, lambda place: place.flagged),
+    (WAITS, lambda place: not place.flagged and place.lane is not None),
+    (true(), lambda place: not place.flagged and place.lane is None),
+]
 
 
 class Stats(Struct):
@@ -109,6 +115,38 @@ class Pool(Connected):
                 ).scalars()
             )
         return [name for name in campaigns if from_hex(name) in kept]
+
+    def current(self, ids: Sequence[str], wave_keys: Sequence[str] = ()) -> list[Item]:
+        """What is now known of posts and waves that a page shows. Those that are gone are left out.
+
+        Each post stands for its campaign, and has a `why` only while it waits.
+        """
+        keep_ms, prefix = self.settings.learning.keep_ms, self.settings.prefix
+        self.services.label_index.catch_up()
+        with self._store.reading() as db:
+            found = {
+                name: post for name, post in posts_by_id(db, ids).items() if post.place.may_be_shown
+            }
+            items = []
+            for counted, applies in _LISTS:
+                alone = [[post] for post in found.values() if applies(post.place)]
+                items += describe(db, alone, counted, keep_ms)
+            for item in items:
+                lane = found[item.verdict["id"]].place.lane
+                item.why = None if lane is None else cast(Why, Lane(lane).name)
+            waving = (describe_wave(db, from_hex(key), prefix) for key in wave_keys)
+            return [*items, *filter(None, waving)]
+
+    def release_all(self, granted_before: Mapping[str, int]) -> None:
+        """End these moderators' leases, except those granted or renewed after the given time."""
+        if not granted_before:
+            return
+        length = self._lease_end() - now_ms()
+        with self._store.reading() as db:
+            held = db.execute(select(leases).where(leases.c.until > now_ms())).all()
+        for one in held:
+            if one.until - length <= granted_before.get(one.moderator, 0):
+                self.release(in_hex(one.campaign), one.moderator)
 
     def reclaim(self, campaign: str, moderator: str, why: Why) -> bool:
         """Lease a campaign again after an undo, unless somebody else has it by now."""
@@ -269,18 +307,8 @@ class Pool(Connected):
         return select(waves.c.campaign).where(has_posts, ~is_answered).order_by(waves.c.at.desc())
 
     def _grant(self, db: Connection, moderator: str, campaign: int, why: Why) -> None:
-        put(
-            db,
-            leases,
-            [
-                {
-                    "campaign": campaign,
-                    "moderator": moderator,
-                    "why": why,
-                    "until": self._lease_end(),
-                }
-            ],
-        )
+        row = {"campaign": campaign, "moderator": moderator, "why": why, "until": self._lease_end()}
+        put(db, leases, [row])
 
     def _lease_end(self) -> int:
         return now_ms() + max(1, round(self.settings.learning.lease_seconds * 1000))

@@ -38,6 +38,10 @@ class Place(NamedTuple):
     settled: bool
     entity: int | None = None
 
+    @property
+    def may_be_shown(self) -> bool:
+        return bool(self.visible or self.lane is not None or self.entity)
+
 
 class Named(NamedTuple):
     """The answers on a post's sender and contacts, and the one of them that is an open wave."""

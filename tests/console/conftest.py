@@ -20,6 +20,8 @@ from feedsift.review.feeder import Host, run_feeder
 from feedsift.review.posts import posts_by_id
 from feedsift.schema import precedence
 from feedsift.settings.console import Console
+from feedsift.text.search import search_words
+from feedsift.text.templates import templates_of
 from harness.browser import chromium, find_chromium
 from harness.deployment import tenant
 
@@ -83,6 +85,9 @@ class Running:
 
     def start_feeder(self):
         if self._feeder is None:
+            # On a cold cache these compile, which can take longer than a test waits for the feeder.
+            templates_of(["a"], ["b"])
+            search_words(["a"])
             model = Pipeline(self.backend.live.pipeline.bundle, self.settings.policy)
             topic, stop = self.backend.pool.services.label_topic, threading.Event()
             lock = SimpleNamespace(held=True, taken=False)

@@ -4,6 +4,7 @@ from typing import Annotated, Any, NotRequired
 
 import msgspec
 from fastapi import Query, Request
+from pydantic import ConfigDict, StrictInt, StrictStr, ValidationError
 from typing_extensions import TypedDict
 
 from feedsift.console.access.roles import Caller, router_for
@@ -15,10 +16,11 @@ from feedsift.console.api.shown_posts import shown_post
 from feedsift.console.api.views import StoredLabel, shown_label
 from feedsift.console.backend import Backend, WithBackend
 from feedsift.console.masking import MASK
-from feedsift.errors import FeedsiftError, Unavailable
+from feedsift.errors import FeedsiftError, Unavailable, describe
 from feedsift.labels.records import Answer, Label, Scope
 from feedsift.review.answering import Conflict
 from feedsift.review.erasure import erase
+from feedsift.review.history import LONGEST_ID
 from feedsift.schema import LabelledPost
 
 router = router_for("moderator")
@@ -39,7 +41,7 @@ class AnsweredPost(LabelledPost):
 
 
 class Conflicting(ItemError):
-    """A colleague has answered otherwise since `seen`. The error says who, and what."""
+    """Since `seen`, a colleague has answered otherwise or the post was edited."""
 
     conflict: bool
 
@@ -56,9 +58,15 @@ class Labelled(TypedDict):
     entity: NotRequired[str]
 
 
-class NamedAnswer(TypedDict):
-    id: str | int  # of the post
+class NamedAnswer(Body):
+    model_config = ConfigDict(str_max_length=LONGEST_ID)
+
+    id: StrictStr | StrictInt  # of the post
     answer: str
+
+
+class Whose(Body):
+    moderator: str | None = None
 
 
 class LabelPage(TypedDict):
@@ -116,7 +124,7 @@ async def list_labels(
     openapi_extra=takes(list[str | NamedAnswer], [{"id": "sms-1", "answer": "a-1"}]),
 )
 async def undo_labels(
-    request: Request, caller: Caller, backend: WithBackend, moderator: str | None = None
+    request: Request, caller: Caller, backend: WithBackend, whose: Annotated[Whose, Query()]
 ) -> Json:
     """For each post id, take back the latest answer, or `moderator`'s latest.
 
@@ -125,15 +133,12 @@ async def undo_labels(
 
     def undo(item: bytes) -> bytes:
         try:
-            given = msgspec.json.decode(item, type=str | int | NamedAnswer)
-            post_id, answer = (
-                (given["id"], given["answer"]) if isinstance(given, dict) else (given, None)
-            )
-            label = backend.labels.undo(str(post_id), caller.name, moderator, answer)
+            post_id, answer = _to_undo(item)
+            label = backend.labels.undo(post_id, caller.name, whose.moderator, answer)
             return _labelled(label, answer or max(label.answers, key=_undone_at).id)
         except Unavailable:
             raise
-        except (FeedsiftError, ValueError) as error:
+        except (FeedsiftError, ValueError, RecursionError) as error:
             return refusal(error)
 
     body = await request.body()
@@ -150,6 +155,18 @@ async def undo_all_labels(body: Moderator, caller: Caller, backend: WithBackend)
 async def erase_posts(body: Erasure, backend: WithBackend) -> Json:
     """Erase posts, or all of an author's. The receipt says which copies remain, and until when."""
     return Json(await backend.call(erase, backend.settings, body.ids, body.author))
+
+
+def _to_undo(item: bytes) -> tuple[str, str | None]:
+    """The id of a post, and of its answer if the item names one."""
+    given = msgspec.json.decode(item, type=str | int | dict[str, Any])
+    if not isinstance(given, dict):
+        return str(given), None
+    try:
+        named = NamedAnswer.model_validate(given)
+    except ValidationError as error:
+        raise FeedsiftError(describe(error)) from None
+    return str(named.id), named.answer
 
 
 def _give(backend: Backend, body: bytes, by: str) -> bytes:

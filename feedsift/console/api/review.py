@@ -10,9 +10,12 @@ from feedsift.console.access.roles import Caller, router_for
 from feedsift.console.api.description import takes
 from feedsift.console.api.replies import Json
 from feedsift.console.api.views import Campaign, shown_campaigns
-from feedsift.console.backend import WithBackend
+from feedsift.console.backend import Backend, WithBackend
 from feedsift.errors import FeedsiftError, describe
+from feedsift.review.history import LONGEST_ID
+from feedsift.review.pool import Pool
 from feedsift.schema import MAX_ID_LENGTH, Why
+from feedsift.times import now_ms
 
 MOST_LISTED = 500
 MOST_LEASED = 100
@@ -40,6 +43,13 @@ class Released(Held):
     skip: bool = False
 
 
+class Shown(Body):
+    model_config = ConfigDict(str_max_length=LONGEST_ID)
+
+    ids: list[str] = Field([], max_length=2 * MOST_LISTED)
+    waves: list[str] = Field([], max_length=MOST_LEASED)
+
+
 class Reclaimed(Body):
     campaign: str
     why: Why
@@ -58,7 +68,7 @@ class Summary(TypedDict):
 async def read_pool(backend: WithBackend, limit: Limit = 50, offset: Offset = 0) -> Json:
     """The top of the pool, the most urgent first. It takes nothing."""
     return await backend.call(
-        lambda: Json(shown_campaigns(backend.pool.peek(limit, offset), backend))
+        lambda: Json(shown_campaigns(_pool(backend).peek(limit, offset), backend))
     )
 
 
@@ -93,7 +103,7 @@ async def lease(request: Request, caller: Caller, backend: WithBackend) -> Json:
     except ValidationError as error:
         raise FeedsiftError(describe(error)) from None
     return await backend.call(
-        lambda: Json(shown_campaigns(backend.pool.lease(caller.name, count), backend))
+        lambda: Json(shown_campaigns(_pool(backend).lease(caller.name, count), backend))
     )
 
 
@@ -101,6 +111,17 @@ async def lease(request: Request, caller: Caller, backend: WithBackend) -> Json:
 async def renew(body: Held, caller: Caller, backend: WithBackend) -> list[str]:
     """Extend leases. Answers with the campaigns that the caller still holds."""
     return await backend.call(backend.pool.renew, body.campaigns, caller.name)
+
+
+@router.post("/v1/review/current", response_model=list[Campaign])
+async def read_current(body: Shown, backend: WithBackend) -> Json:
+    """What is now known of posts, by their `ids`, and of `waves`, by their `campaign`.
+
+    Those that are gone are left out. A post has a `why` only while it waits for review.
+    """
+    return await backend.call(
+        lambda: Json(shown_campaigns(backend.pool.current(body.ids, body.waves), backend))
+    )
 
 
 @router.post("/v1/review/release")
@@ -116,7 +137,7 @@ async def release(body: Released, caller: Caller, backend: WithBackend) -> list[
 @router.post("/v1/review/reclaim")
 async def reclaim(body: Reclaimed, caller: Caller, backend: WithBackend) -> bool:
     """Lease a campaign again after an undo or a skip. False if someone else has it."""
-    return await backend.call(backend.pool.reclaim, body.campaign, caller.name, body.why)
+    return await backend.call(lambda: _pool(backend).reclaim(body.campaign, caller.name, body.why))
 
 
 @router.get("/v1/flagged", response_model=list[Campaign])
@@ -131,3 +152,12 @@ async def search_flagged(
     return await backend.call(
         lambda: Json(shown_campaigns(backend.lookup.flagged(q, limit, offset), backend))
     )
+
+
+def _pool(backend: Backend) -> Pool:
+    """With the leases of revoked tokens ended. A new token may have a revoked one's name."""
+    tokens = backend.keyring.tokens.all().values()
+    created_at = {one.name: one.created_at for one in tokens if not one.revoked_at}
+    revoked = {one.name for one in tokens if one.revoked_at}
+    backend.pool.release_all({name: created_at.get(name, now_ms()) for name in revoked})
+    return backend.pool

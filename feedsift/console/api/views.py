@@ -22,7 +22,8 @@ class Campaign(Verdict):
     """The verdict on the post that stands for a campaign, and what is known of the others.
 
     `asks` is the detector to answer for, and `labels` holds the answers so far.
-    `last_answer` is the id of the latest of those.
+    `last_answer` is the id of the latest of those. `count` is of its flagged posts or of those
+    that wait, and `reach` of all that an answer covers.
     """
 
     campaign: str
@@ -35,7 +36,10 @@ class Campaign(Verdict):
     last_at: int
     labels: dict[str, bool]
     last_answer: str | None
+    answered_by: str | None
+    answered_at: int | None
     leased_by: str | None
+    reach: dict[str, int] | None  # posts, waiting and flagged; null for a wave
     counts: NotRequired[dict[str, float] | None]  # of a wave's entity
 
 
@@ -83,7 +87,8 @@ def shown_campaigns(items: Iterable[Item], backend: Backend) -> list[Campaign]:
 
 
 def _campaign(item: Item, backend: Backend) -> Campaign:
-    post = shown_post({**item.verdict["post"], "id": item.verdict["id"]})
+    real = item.verdict["post"]
+    post = shown_post({**real, "id": item.verdict["id"]})
     shown = _verdict(item.verdict, post) | {"post": post}
     shown.pop("why", None)
     shown.pop("entity", None)
@@ -94,13 +99,16 @@ def _campaign(item: Item, backend: Backend) -> Campaign:
         "asks": _question(item, backend),
         "count": item.count,
         "senders": item.senders,
-        "domains": _domains(item.domains, post["text"]),
-        "variants": _variants(item.variants, post),
+        "domains": _domains(item.domains, real["text"]),
+        "variants": _variants(item.variants, real),
         "first_at": item.first_at,
         "last_at": item.last_at,
         "labels": item.labels,
         "last_answer": item.last_answer,
+        "answered_by": item.answered_by,
+        "answered_at": item.answered_at,
         "leased_by": item.leased_by,
+        "reach": item.reach,
     }
     wave = {"entity": item.entity, "counts": item.counts} if item.entity else {}
     return cast(Campaign, {**shown, **facts, **wave})
@@ -128,10 +136,8 @@ def _reason(reason: Any, text: str) -> Rule | Span:
 
 
 def _domains(domains: list[str], text: str) -> list[str]:
-    """A code before a full stop may pass for one, as in "123456.Do not share it"."""
-    numeric = [domain for domain in domains if domain.partition(".")[0].isdigit()]
-    hidden = dict(zip(numeric, masked([text, *numeric])[1:], strict=True)) if numeric else {}
-    return [hidden.get(domain, domain) for domain in domains]
+    """A link may repeat a code, and "123456.Do not share it" passes for a domain."""
+    return masked([text, *domains])[1:] if domains else []
 
 
 def _question(item: Item, backend: Backend) -> str:

@@ -106,3 +106,56 @@ def test_an_item_names_its_campaigns_last_answer_until_that_is_undone(console):
     assert last_answer() == saved["answer"]
     ana.post("/v1/labels/undo", json=[first])
     assert last_answer() is None
+
+
+def test_a_revoked_tokens_leases_end_but_not_those_of_its_successor(console):
+    (post,) = console.stock(distinct_texts(1))
+    ben, tokens = console.client("moderator", "ben"), console.backend.keyring.tokens
+    (item,) = console.client("moderator", "ana").post("/v1/review/lease").json()
+    tokens.revoke("ana")
+    assert [one["id"] for one in ben.post("/v1/review/lease").json()] == [post]
+    successor = console.client_with(tokens.create("ana", "moderator"))
+    ben.post("/v1/review/release", json={"campaigns": [item["campaign"]]})
+    assert successor.post("/v1/review/lease").json()
+    assert ben.post("/v1/review/lease").json() == []
+
+
+def test_a_flag_keeps_its_reasons_and_time_through_an_answer_and_an_undo(console, eventually):
+    span = {"detector": "scam", "start": 0, "end": 4, "text": "look", "weight": 2.0}
+    (post,) = console.stock(distinct_texts(1), "flagged", reasons=[span])
+    ana = console.client("moderator", "ana")
+    (before,) = ana.get("/v1/flagged").json()
+
+    def flag_once(rule):
+        (item,) = ana.get("/v1/flagged").json()
+        return {"rule": rule} in item["reasons"] and item
+
+    ana.post("/v1/labels", json=[{"id": post, "labels": {"scam": True}}])
+    confirmed = eventually(lambda: flag_once("a moderator answered scam: yes"))
+    assert confirmed["answered_by"] == "ana"
+    assert "unknown name" in ana.post("/v1/labels/undo?moderater=ben", json=[post]).text
+    assert "unknown name" in ana.post("/v1/labels/undo", json=[{"id": post, "anser": "a"}]).text
+    ana.post("/v1/labels/undo", json=[post])
+    for item in (confirmed, eventually(lambda: flag_once("the answer was undone"))):
+        assert (item["reasons"][0], item["last_at"]) == (span, before["last_at"])
+
+
+def test_an_answer_to_a_text_that_was_since_edited_is_refused(console):
+    old, new, carded = distinct_texts(3)
+    edited, grown = console.stock([old, carded])
+    console.stock([{"id": edited, "text": new}], revision=1)
+    console.stock([{"id": grown, "text": f"{carded}\n¶ A link card"}], revision=1)
+    ana, said = console.client("moderator"), {"labels": {"scam": True}, "answer": {"seen": None}}
+    shown = [{"id": edited, "text": old} | said, {"id": grown, "text": carded} | said]
+    refused, saved = ana.post("/v1/labels", json=shown).json()
+    assert refused["conflict"]
+    assert "edited" in refused["error"]
+    assert [label.id for label in console.labels()] == [saved["id"]]
+    current = ana.post("/v1/review/current", json={"ids": [edited, "unknown"]}).json()
+    assert [(one["post"]["text"], one["why"]) for one in current] == [(new, "unsure")]
+
+
+def test_a_post_that_is_held_for_the_learner_alone_cannot_be_read_by_its_id(console):
+    fields = {"action": "pass", "why": "sample", "sample_probability": 1.0}
+    ids = console.stock(distinct_texts(1), **fields)
+    assert console.client().post("/v1/review/current", json={"ids": ids}).json() == []
