@@ -15,6 +15,7 @@ OFFLINE = [  # it has no business with any other host
     "--disable-sync",
     "--no-first-run",
 ]
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
 
 
 def find_chromium() -> str | None:

@@ -2,6 +2,7 @@
 
 const STORED = "feedsift.session";
 const TIMEOUT_MS = 30_000;
+export const RETRY_MS = 2000; // during an outage
 
 export const session = {
   get: () => localStorage.getItem(STORED),

@@ -8,7 +8,8 @@ export const percent = (share, digits = 0) => `${(share * 100).toFixed(digits)}%
 
 export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
+export const sentence = (text) =>
+  `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
 
 export function duration(seconds) {
   if (seconds < 90) return `${Math.round(seconds)} s`;

@@ -2,14 +2,13 @@
 // order, and loading goes on by itself after an outage.
 
 import { address } from "./address.js";
-import { Refusal } from "./api.js";
+import { Refusal, RETRY_MS } from "./api.js";
 import { h } from "./dom.js";
 import { clock, sentence } from "./format.js";
 import { showStale } from "./notices.js";
 import { released } from "./pointer.js";
 import { redraw } from "./redraw.js";
 
-const RETRY_MS = 2000;
 const SLOW_MS = 5000;
 const MOST_PAGES = 100;
 const SELECTION_MS = 6000; // time to copy selected text before it is redrawn
@@ -35,6 +34,7 @@ export class Loader {
   /**
    * `read(cursor)` fetches the data. `draw(data, isAsked)` returns the content for it; `isAsked` is
    * false for a refresh that the user did not ask for. `every` is the time between refreshes, in ms.
+   * A read that takes longer than `slowMs` marks the data as stale until it ends.
    * With `next(page)`, which gives the next page's cursor or null, `data` is an array of pages.
    */
   constructor(options) {
@@ -94,10 +94,10 @@ export class Loader {
 
   /** Resolves to the time until the next attempt, if there is to be one. */
   async #attempt(isLatest) {
-    const { signal, every } = this.#options;
+    const { signal, every, slowMs = SLOW_MS } = this.#options;
     const fail = (reason) => signal.aborted || this.#fail(reason);
     const isFailing = () => ["stale", "failed"].includes(this.element.dataset.state);
-    const slow = setTimeout(() => isFailing() || fail("the console is slow to answer"), SLOW_MS);
+    const slow = setTimeout(() => isFailing() || fail("the console is slow to answer"), slowMs);
     try {
       const data = await this.#read().finally(() => clearTimeout(slow));
       await released();

@@ -1,14 +1,13 @@
 // Actions that wait, in order, until the server has them. They are kept in the browser's storage,
 // which all tabs share: any tab may send one, so each must be safe to repeat.
 
-import { post, session } from "./api.js";
+import { post, RETRY_MS, session } from "./api.js";
 import { h } from "./dom.js";
 import { plural, sentence } from "./format.js";
 import { postText } from "./posts/text.js";
 import { redraw } from "./redraw.js";
 import { pause } from "./timing.js";
 
-const RETRY_MS = 2000;
 const TIMEOUT_MS = 10_000;
 const MOST_LISTED = 5;
 
@@ -96,7 +95,7 @@ async function attempt(entry) {
   if (!read(entry.key)) return; // another tab was faster
   keepRefusals(entry, results);
   remove(entry);
-  dispatchEvent(new Event("acted"));
+  if (!callers.has(entry.key)) dispatchEvent(new Event("acted")); // else `update` does
 }
 
 /** One entry for each reason, since a conflict is not tried again and its neighbours may be. */
@@ -127,6 +126,7 @@ function update() {
     const refusals = entries().filter((entry) => entry.from === key);
     const refused = refusals.flatMap((entry) => entry.positions).map((at) => items[at]);
     callers.delete(key);
+    dispatchEvent(new Event("acted"));
     resolve({ done: !refused.length, refused });
   }
   draw();

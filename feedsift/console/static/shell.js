@@ -1,7 +1,7 @@
 // The frame around every page: who is signed in, the bar, and which page is open.
 
 import { address } from "./address.js";
-import { get, request, session } from "./api.js";
+import { get, request, RETRY_MS, session } from "./api.js";
 import { fill, h } from "./dom.js";
 import { sentence } from "./format.js";
 import { empty, logo } from "./layout.js";
@@ -10,6 +10,7 @@ import { closeOutbox, openOutbox } from "./outbox.js";
 import { PAGES } from "./pages.js";
 import "./pointer.js";
 import { signIn, signInForm, takeLink } from "./signin.js";
+import { pause } from "./timing.js";
 
 const bar = document.getElementById("bar");
 const main = document.getElementById("page");
@@ -19,16 +20,33 @@ let visit = new AbortController();
 async function start() {
   const link = takeLink();
   const ways = [link && (() => signIn(link)), session.get() && (() => get("v1/session"))];
+  visit.abort();
+  const { signal } = (visit = new AbortController());
   let problem = "";
   for (const way of ways.filter(Boolean)) {
     try {
-      return enter(await way());
+      const identity = await throughOutage(way, signal);
+      return signal.aborted || enter(identity);
     } catch (refusal) {
+      if (signal.aborted) return;
       const ended = link ? "That link has expired." : "Your session has ended.";
       problem = refusal.status === 401 ? ended : sentence(refusal.message);
     }
   }
   askForToken(problem);
+}
+
+/** An outage is no reason to ask for the token again. */
+async function throughOutage(ask, signal) {
+  while (true) {
+    try {
+      return await ask();
+    } catch (refusal) {
+      if (signal.aborted || refusal.status === 401 || !refusal.isPassing) throw refusal;
+      fill(main, empty("Waiting for the console", sentence(refusal.message)));
+      await pause(RETRY_MS);
+    }
+  }
 }
 
 function enter(identity) {
@@ -61,13 +79,13 @@ async function open() {
   const { signal } = (visit = new AbortController());
   const root = h("div.page");
   say("");
+  fill(main, root).focus({ preventScroll: true }); // the last page is no longer kept current
+  scrollTo(0, 0);
   drawBar(allowed, page);
   document.title = `${page.title} · feedsift`;
   try {
     const module = await import(page.module);
     if (signal.aborted) return;
-    fill(main, root).focus({ preventScroll: true });
-    scrollTo(0, 0);
     await module.default(root, { signal, me, query: address.query() });
   } catch (error) {
     if (!signal.aborted) fill(main, empty("This page did not load", sentence(error.message)));
@@ -84,6 +102,7 @@ function drawBar(pages, current) {
     h("span.who", { title: `Role: ${me.role}` }, me.name),
     h("button.quiet", { onclick: signOut }, "Sign out"),
   );
+  bar.querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "center" });
 }
 
 addEventListener("hashchange", () =>

@@ -68,7 +68,7 @@ def test_a_tried_text_is_scored_labelled_and_then_undone_in_the_history(console,
 
     rows.last.get_by_role("link", name="eve").click()
     expect(rows).to_have_count(2)
-    page.get_by_role("button", name="Undo all").click()
+    page.get_by_role("button", name="Undo all by eve").click()
     page.get_by_role("dialog").get_by_role("button", name="Undo all").click()
     expect(rows.last).to_contain_text("undone by ana")
     assert answers(console) == {}

@@ -1,156 +1,146 @@
 // Flagged: a live list of campaigns, to search, confirm and overturn.
 
-import { answerTo, give, undo, wording } from "../answers.js";
-import { get } from "../api.js";
+import { address } from "../address.js";
+import { answerTo, give, wording } from "../answers.js";
+import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { plural } from "../format.js";
 import { empty, heading } from "../layout.js";
-import { say, troubleBanner } from "../notices.js";
-import { every, latest } from "../timing.js";
+import { Loader } from "../loader.js";
+import { say } from "../notices.js";
+import { Rows } from "../rows.js";
 import { Row } from "./flagged/row.js";
 
-const POLL_MS = 2000;
+const REFRESH_MS = 2000;
 const STEP = 50;
 const MOST = 500;
 
-// A row is about one post, and another search may show another post of the same campaign.
-const keyOf = (item) => `${item.campaign} ${item.revision} ${item.id}`;
+// A row is about one text of one post, so an answer cannot pass to another.
+const keyOf = ({ id, post }) => JSON.stringify([id, post.text]);
 
 export default function flagged(root, { signal }) {
-  const page = new Flagged(root);
-  every(POLL_MS, signal, () => page.load(), page.trouble.show);
+  new Flagged(root, signal);
 }
 
 class Flagged {
-  trouble = troubleBanner();
-  #rows = new Map();
-  #items = [];
-  #limit = STEP;
-  #isAsked = true; // the user wants the list redrawn, even under the pointer
-  #newest = latest();
-  #list = h("ul.entries", { "aria-label": "Flagged campaigns" });
-  #nothing = h("div");
-  #status = h("span.muted", { role: "status" });
-  #news = h("button.small", { hidden: true, onclick: () => this.#arrange() });
-  #more = h("button", { hidden: true, onclick: () => this.#ask(this.#limit + STEP) }, "Show more");
-  #all = h("input", { type: "checkbox", onchange: () => this.#selectAll() });
-  #bulk = h("div.row", { role: "group", "aria-label": "Answer for the selected campaigns" });
+  #loader;
+  #drawnQuery;
+  #listed = []; // as last given to the rows
   #search = h("input.search", {
     type: "search",
+    value: address.get("q"),
     placeholder: "Search text, sender, source or id",
     "aria-label": "Search flagged posts",
     maxlength: 1000,
-    oninput: () => this.#ask(STEP),
+    oninput: () => {
+      address.set({ q: this.#search.value });
+      this.#loader.restart();
+    },
   });
-  #tools = h(
-    "div.row.tools",
-    h("label.row", this.#all, "Select all"),
-    this.#status,
-    h("span.grow"),
-    this.#news,
-    this.#bulk,
-  );
-  #card = h("div.card.list", { hidden: true }, this.#tools, this.#list);
+  #all = h("input", { type: "checkbox", onchange: () => this.#selectAll() });
+  #status = h("span.muted", { role: "status" });
+  #yes = h("button.small.bad", { onclick: () => this.#answer(this.#selected(), true) });
+  #no = h("button.small.good", { onclick: () => this.#answer(this.#selected(), false) });
+  #rows = new Rows({
+    label: "Flagged campaigns",
+    key: keyOf,
+    draw: (item) =>
+      new Row(item, {
+        answer: (row, value) => this.#answer([row], value),
+        select: () => this.#drawTools(),
+      }),
+    empty: () =>
+      this.#drawnQuery
+        ? empty("No match", "No flagged post has all those words.")
+        : empty("Nothing is flagged", "Flagged posts appear here as they arrive."),
+    tools: [
+      h("label.row", this.#all, "Select all"),
+      h(
+        "div.bulk",
+        { role: "group", "aria-label": "Answer for the selected campaigns" },
+        [this.#yes, this.#no, this.#status],
+      ),
+    ],
+    onChange: () => this.#drawTools(),
+  });
 
-  constructor(root) {
+  constructor(root, signal) {
+    this.#loader = new Loader({
+      signal,
+      every: REFRESH_MS,
+      read: (offset) => this.#read(offset ?? 0),
+      next: ({ items, offset }) =>
+        items.length === STEP && offset + STEP < MOST ? offset + STEP : null,
+      draw: (pages, isAsked) => this.#draw(pages, isAsked),
+    });
     const top = heading("Flagged", "One answer settles every post of a campaign.", this.#search);
-    fill(root, top, this.trouble.element, this.#card, this.#nothing, this.#more);
+    fill(root, top, this.#loader.element);
   }
 
-  async load() {
-    const query = { q: this.#search.value.trim(), limit: this.#limit };
-    const items = await this.#newest(() => get("v1/flagged", query));
-    if (!items) return;
-    this.trouble.show();
-    this.#items = items;
-    for (const item of items) this.#rows.get(keyOf(item))?.update(item);
-    if (this.#isAsked || !this.#isInUse()) return this.#arrange();
-    const fresh = items.filter((item) => !this.#rows.has(keyOf(item))).length;
-    fill(this.#news, `Show ${fresh} new`).hidden = !fresh;
+  /** Rows stay on screen after they have left the list, so the first page also reads those. */
+  async #read(offset) {
+    const q = this.#search.value.trim();
+    const items = await get("v1/flagged", { q, limit: STEP, offset });
+    const known = [...this.#rows.shown.map(({ item }) => item), ...this.#listed];
+    const ids = [...new Set(known.map(({ id }) => id))]
+      .filter((id) => !items.some((item) => item.id === id))
+      .slice(0, 2 * MOST);
+    const isNeeded = offset === 0 && q === this.#drawnQuery && ids.length > 0;
+    const others = isNeeded ? await post("v1/review/current", { ids }) : [];
+    // An answered row's time runs out even if nothing else changes.
+    const kept = this.#rows.shown.filter(({ view }) => view.isUndoOffered).length;
+    return { q, offset, items, others, kept };
   }
 
-  #ask(limit) {
-    [this.#limit, this.#isAsked] = [limit, true];
-    this.load().catch(this.trouble.show);
-  }
-
-  /** Rows must not move while someone is about to click one. */
-  #isInUse() {
-    const isActive = this.#list.matches(":hover, :has(:focus-visible, details[open])");
-    return isActive || this.#selected().length > 0;
-  }
-
-  #arrange() {
-    const actions = {
-      answer: (rows, value) => this.#answer(rows, value),
-      undo: (row) => this.#undo(row),
-      select: () => this.#drawTools(),
-    };
-    const rowFor = (item) => this.#rows.get(keyOf(item)) ?? new Row(item, actions);
-    this.#rows = new Map(this.#items.map((item) => [keyOf(item), rowFor(item)]));
-    const elements = [...this.#rows.values()].map((row) => row.element);
-    const isSame = (element, index) => element === this.#list.children[index];
-    if (elements.length !== this.#list.children.length || !elements.every(isSame)) {
-      fill(this.#list, elements);
+  #draw(pages, isAsked) {
+    const [{ q, others }] = pages;
+    const items = pages.flatMap((page) => page.items);
+    const latest = new Map([...others, ...items].map((item) => [keyOf(item), item]));
+    const shown = q === this.#drawnQuery ? this.#rows.shown : [];
+    for (const [index, { item, view }] of shown.entries()) {
+      const now = latest.get(keyOf(item));
+      if (!now || items.includes(now)) continue;
+      // A campaign keeps the post that it is shown by, and an answered row stays to be undone.
+      const place = items.findIndex(({ campaign }) => campaign === now.campaign);
+      if (place >= 0 && now.action === "flag") items[place] = now;
+      else if (view.isUndoOffered) items.splice(index, 0, now);
     }
-    this.#isAsked = false;
-    this.#news.hidden = true;
-    this.#card.hidden = !elements.length;
-    this.#more.hidden = elements.length < this.#limit || this.#limit >= MOST;
-    fill(this.#nothing, !elements.length && this.#emptyNote());
-    this.#drawTools();
-  }
-
-  #emptyNote() {
-    if (this.#search.value.trim()) return empty("No match", "No flagged post has all those words.");
-    return empty("Nothing is flagged", "Flagged posts appear here as they arrive.");
+    [this.#drawnQuery, this.#listed] = [q, items];
+    return this.#rows.show(items, isAsked, [...latest.values()]);
   }
 
   #selected() {
-    return [...this.#rows.values()].filter((row) => row.box.checked);
+    return this.#rows.shown.map(({ view }) => view).filter((row) => row.box.checked);
   }
 
   #selectAll() {
-    for (const row of this.#rows.values()) row.box.checked = this.#all.checked && !row.box.disabled;
+    for (const { view } of this.#rows.shown) {
+      view.box.checked = this.#all.checked && !view.box.disabled;
+    }
     this.#drawTools();
   }
 
   #drawTools() {
-    const rows = this.#selected();
-    const posts = rows.reduce((sum, row) => sum + row.item.count, 0);
-    const status = rows.length
-      ? `${plural(rows.length, "campaign")}, ${plural(posts, "post")}`
-      : "";
-    if (status === this.#status.textContent && !rows.length) return;
-    fill(this.#status, status);
-    const asked = new Set(rows.map((row) => row.item.asks));
-    const words = (value) => [...asked].map((detector) => wording(detector, value)).join(" / ");
-    const choice = (kind, value) =>
-      h(kind, { onclick: () => this.#answerSelected(value) }, words(value));
-    fill(
-      this.#bulk,
-      rows.length > 0 && [choice("button.small.bad", true), choice("button.small.good", false)],
-    );
-    this.#all.checked &&= rows.length > 0;
-  }
-
-  #answerSelected(value) {
-    this.#answer(this.#selected(), value);
-    this.#all.focus();
+    const items = this.#selected().map((row) => row.item);
+    const posts = items.reduce((sum, item) => sum + item.count, 0);
+    const status = `${plural(items.length, "campaign")}, ${plural(posts, "post")}`;
+    if (!items.length) fill(this.#status);
+    else if (status !== this.#status.textContent) fill(this.#status, status);
+    const asked = [...new Set(items.length ? items.map((item) => item.asks) : ["scam"])];
+    for (const button of [this.#yes, this.#no]) {
+      fill(button, asked.map((detector) => wording(detector, button === this.#yes)).join(" / "));
+      button.setAttribute("aria-disabled", !items.length);
+    }
+    this.#all.checked &&= items.length > 0;
   }
 
   async #answer(rows, value) {
-    for (const row of rows) row.mark(answerTo(row.item, { [row.item.asks]: value }));
+    const answers = rows.map(({ item }) => answerTo(item, { [item.asks]: value }));
+    rows.forEach((row, index) => row.mark(answers[index]));
     this.#drawTools();
-    const refused = await give(rows.map((row) => row.answer));
-    for (const row of rows) if (refused.includes(row.answer)) row.mark(null);
+    const refused = await give(answers);
+    rows.forEach((row, index) => row.settle(answers[index], !refused.includes(answers[index])));
     const saved = rows.length - refused.length;
     if (saved) say(`Saved the answer for ${plural(saved, "campaign")}.`);
-  }
-
-  async #undo(row) {
-    const { answer } = row;
-    row.mark(null);
-    if (await undo(answer)) say("Undone.");
   }
 }

@@ -1,41 +1,42 @@
 // Review: one campaign at a time, one key for each answer.
 
+import { act } from "../actions.js";
 import { answerTo, give, undo, wording } from "../answers.js";
-import { get, post } from "../api.js";
+import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { plural } from "../format.js";
 import { onKeys } from "../keys.js";
 import { empty, heading } from "../layout.js";
-import { say, troubleBanner } from "../notices.js";
-import { every } from "../timing.js";
+import { Loader } from "../loader.js";
+import { say } from "../notices.js";
 import { controls } from "./review/controls.js";
 import { Extras } from "./review/extras.js";
 import { itemView } from "./review/item.js";
 import { Queue } from "./review/queue.js";
 
-const POLL_MS = 1000;
+const REFRESH_MS = 1000;
 const IDLE_MS = 5 * 60_000; // then the items go back, so that nobody's break holds up a wave
 const SURPRISE_MS = 700; // a key this soon after an item was taken away was meant for it
 
 export default function review(root, { signal }) {
-  const page = new Review(root);
+  const page = new Review(root, signal);
   onKeys(page.actions, signal);
-  every(POLL_MS, signal, () => page.poll(), page.trouble.show);
   signal.addEventListener("abort", () => page.queue.close());
   addEventListener("pagehide", () => page.rest(), { signal });
 }
 
 class Review {
-  queue = new Queue((wasTaken) => this.#draw(wasTaken));
-  trouble = troubleBanner();
+  queue = new Queue((loss) => this.#draw(loss));
+  #loader;
   #stage = h("div");
   #progress = h("span.progress.muted");
   #spoken = h("p.unseen", { role: "status" });
   #done = []; // {item, outcome, answer} or {item, released}, for undo
-  #summary = null;
+  #view;
   #shown;
   #shownAt = 0;
   #deafUntil = 0;
+  #wasLost = false;
   #isResting = false;
   #extras;
   #controls;
@@ -48,22 +49,28 @@ class Review {
     u: () => this.#undo(),
   };
 
-  constructor(root) {
+  constructor(root, signal) {
     for (let digit = 1; digit <= 9; digit++) this.actions[digit] = () => this.#extras?.press(digit);
     this.#controls = controls(this.actions);
-    const top = heading("Review", null, this.#progress);
-    fill(root, top, this.trouble.element, this.#controls.element, this.#stage, this.#spoken);
+    this.#loader = new Loader({
+      signal,
+      every: REFRESH_MS,
+      read: () => this.#read(),
+      draw: () => {
+        this.#draw();
+        return [this.#controls.element, this.#stage];
+      },
+    });
+    fill(root, heading("Review", null, this.#progress), this.#loader.element, this.#spoken);
     root.classList.add("review");
-    this.#draw();
   }
 
-  async poll() {
-    if (this.queue.current && Date.now() - this.#shownAt > IDLE_MS) this.rest();
-    this.#summary = await get("v1/review/summary");
-    await this.queue.renew();
-    await this.queue.fill();
-    this.trouble.show();
-    this.#draw();
+  async #read() {
+    if (this.#view && Date.now() - this.#shownAt > IDLE_MS) this.rest();
+    const filled = this.queue.renew().then(() => this.queue.fill());
+    const [summary] = await Promise.all([get("v1/review/summary"), filled]);
+    this.#view?.update();
+    return summary;
   }
 
   rest() {
@@ -94,14 +101,15 @@ class Review {
   #skip() {
     this.#finish((item) => {
       const body = { campaigns: [item.campaign], skip: true };
-      return { released: post("v1/review/release", body).catch(this.trouble.show) };
+      const about = item.entity ?? item.post.text;
+      return { released: act({ what: "Skip", path: "v1/review/release", body, about, keep: true }) };
     });
   }
 
-  #finish(act) {
+  #finish(send) {
     const item = this.queue.current;
-    if (!item || Date.now() < this.#deafUntil) return;
-    const step = { item, ...act(item) };
+    if (!item || item !== this.#shown || performance.now() < this.#deafUntil) return;
+    const step = { item, ...send(item) };
     this.#done.push(step);
     this.#last = step.outcome ? `Answered “${step.outcome}”` : "Skipped";
     this.queue.advance();
@@ -114,21 +122,26 @@ class Review {
     if (this.#isResting) this.#resume();
     const ready = step.answer ? undo(step.answer) : step.released;
     this.#last = "Undone";
-    this.queue.putBack(step.item, ready).catch(this.trouble.show);
+    const refresh = () => this.#loader.refresh(); // which also shows why, if this failed
+    this.queue.putBack(step.item, ready).then(refresh, refresh);
   }
 
   #refill() {
-    this.queue.fill().catch(this.trouble.show);
+    this.queue.fill().catch(() => this.#loader.refresh());
   }
 
-  #draw(wasTaken = false) {
-    if (wasTaken) {
-      this.#deafUntil = Date.now() + SURPRISE_MS;
-      say("Someone else has that campaign now.");
+  /** `loss` says why the item on screen was taken away. */
+  #draw(loss) {
+    const summary = this.#loader.data;
+    if (!summary) return;
+    if (loss) {
+      this.#last = loss.replace(/\.$/, "");
+      this.#wasLost = true;
+      say(loss);
     }
     this.#controls.show(this.queue.current, this.#done.length > 0);
     const answered = this.#done.filter((step) => step.outcome).length;
-    const waiting = this.#summary && `${plural(this.#summary.campaigns, "campaign")} waiting`;
+    const waiting = `${plural(summary.campaigns, "campaign")} waiting`;
     fill(
       this.#progress,
       [this.#last, answered && `${answered} done`, waiting].filter(Boolean).join(" · "),
@@ -144,7 +157,10 @@ class Review {
 
   #show(wanted) {
     const hadFocus = this.#stage.contains(document.activeElement);
-    [this.#shown, this.#shownAt, this.#extras] = [wanted, Date.now(), null];
+    // The item that follows a loss may be late, and a key that soon is still not meant for it.
+    if (this.#wasLost) this.#deafUntil = performance.now() + SURPRISE_MS;
+    this.#wasLost &&= wanted === "loading";
+    [this.#shown, this.#shownAt, this.#extras, this.#view] = [wanted, Date.now(), null, null];
     fill(this.#stage, this.queue.current ? this.#item(wanted) : this.#placeholder(wanted));
     if (hadFocus) document.getElementById("page").focus({ preventScroll: true });
     scrollTo(0, 0);
@@ -154,9 +170,10 @@ class Review {
   }
 
   #item(item) {
-    const others = (this.#summary?.detectors ?? []).filter((detector) => detector !== item.asks);
+    const others = this.#loader.data.detectors.filter((detector) => detector !== item.asks);
     this.#extras = new Extras(others, (words) => fill(this.#spoken, words));
-    return itemView(item, this.#extras.element);
+    this.#view = itemView(item, this.#extras.element);
+    return this.#view.element;
   }
 
   #placeholder(state) {

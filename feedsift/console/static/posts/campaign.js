@@ -1,11 +1,13 @@
 // What is known of a campaign's other posts.
 
+import { labelBadges, wording } from "../answers.js";
 import { h } from "../dom.js";
 import { ago, number, percent, plural } from "../format.js";
 import { postLink, senderLink, spelledOut } from "./links.js";
 import { postName, postText } from "./text.js";
 
 const MOST_NAMES = 6;
+const VARIANT_LENGTH = 400;
 
 export function origin({ post, last_at }) {
   const parts = [
@@ -20,14 +22,31 @@ export function origin({ post, last_at }) {
   );
 }
 
+/** The answers that stand, and who gave the latest. */
+export function lastAnswer({ labels, answered_by: by, answered_at: at }) {
+  return by ? [labelBadges(labels), h("span.facts", h("span", "by ", postName(by), " ", ago(at)))] : null;
+}
+
 export function campaignFacts(item) {
-  const size = [h("strong", plural(item.count, "post")), item.count > 1 && since(item.first_at)];
   return [
-    section("This answer settles", h("p", size, item.entity && ", and a yes flags later ones")),
+    section("This answer settles", consequences(item)),
     item.counts && section("Behaviour", behaviour(item.counts)),
     item.domains.length > 0 && section("Link domains", names(item.domains.map(spelledOut))),
     item.senders.length > 0 && section("Senders", names(item.senders)),
   ];
+}
+
+function consequences({ asks, count, entity, first_at, reach }) {
+  const total = reach?.posts ?? count;
+  const [yes, no] = [true, false].map((value) => `“${wording(asks, value)}”`);
+  const lifts = reach?.flagged > 0 && `${no} lifts ${plural(reach.flagged, "flag")}`;
+  const lines = [
+    [h("strong", plural(total, "post")), " so far", total > 1 && since(first_at)],
+    reach?.waiting > 0 && reach.waiting < total && `${number(reach.waiting)} waiting for review`,
+    lifts && [h("strong", lifts), ", unless a rule set them on other posts"],
+    entity && `${yes} flags them, and later ones. ${no} clears the unsure ones, and lifts no flag.`,
+  ];
+  return lines.filter(Boolean).map((line) => h("p", line));
 }
 
 function behaviour({ posts_10m, senders, recipients, clean_posts, mean_score, first_at }) {
@@ -42,7 +61,7 @@ function behaviour({ posts_10m, senders, recipients, clean_posts, mean_score, fi
 }
 
 export function variants(item) {
-  const lines = item.variants.map((text) => h("li", postText(text)));
+  const lines = item.variants.map((text) => h("li", postText(text, { most: VARIANT_LENGTH })));
   return lines.length > 0 && section("Variants", h("ul.variants", lines));
 }
 

@@ -4,7 +4,9 @@ import { fill, h } from "../dom.js";
 import { number } from "../format.js";
 
 const MOST = 3000; // code points, until the reader asks for all
+const MOST_BREAKS = 3; // in a row
 
+const BLANK = /\s/;
 const UNSEEN =
   /(?![\n\t \u3000])[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Cs}\p{Z}\u2800\ufff9-\ufffc]/u;
 const EMOJI = /[\p{Extended_Pictographic}\p{Emoji_Modifier}]/u;
@@ -15,7 +17,8 @@ const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/u;
 export function postText(text, { spans = [], most = MOST } = {}) {
   const points = Array.from(text);
   const shown = points.slice(0, most);
-  const element = h("div.text", { dir: direction(text) }, pieces(shown, spans));
+  const attributes = { dir: direction(text), class: most < MOST && "glimpse" };
+  const element = h("div.text", attributes, pieces(shown, spans));
   if (points.length > most) {
     const showAll = () => fill(element, pieces(points, spans));
     const more = `Show all ${number(points.length)} characters`;
@@ -51,13 +54,18 @@ function pieces(points, spans) {
 }
 
 function revealed(points, start, end) {
-  const kindAt = (at) => (points[at] === "\n" ? "lines" : isUnseen(points, at) && "unseen");
-  return runs(start, end, kindAt).map(([kind, from, to]) => {
+  const kindAt = (at) => (isUnseen(points, at) ? "unseen" : BLANK.test(points[at]) && "blank");
+  const nodes = runs(start, end, kindAt).flatMap(([kind, from, to]) => {
     const run = points.slice(from, to);
     if (kind === "unseen") return marker(run);
     // Blank lines would push the rest out of sight.
-    return kind === "lines" && run.length > 3 ? [marker(run), "\n"] : run.join("");
+    const lines = run.filter((point) => point === "\n");
+    return lines.length > MOST_BREAKS ? [marker(lines), "\n"] : run.join("");
   });
+  const isText = (at) => typeof nodes[at] === "string";
+  return runs(0, nodes.length, isText).map(([areText, from, to]) =>
+    areText ? nodes.slice(from, to).join("") : nodes.slice(from, to),
+  );
 }
 
 /** [value, start, end] for each stretch over which `valueAt` stays the same. */

@@ -1,7 +1,7 @@
 // A verdict's parts: the post with its reasons marked, the scores, and the action.
 
 import { h } from "../dom.js";
-import { percent } from "../format.js";
+import { percent, plural } from "../format.js";
 import { badge } from "../layout.js";
 import { postName, postText } from "./text.js";
 
@@ -19,15 +19,22 @@ export function markedText(verdict, most) {
 }
 
 export function conversation(verdict) {
-  const turns = (verdict.post.context ?? []).slice(-MOST_TURNS);
-  const earlier = turns.map(({ author, text }, at) =>
-    h("li", author != null && [h("b", postName(String(author))), " "], postText(text ?? turns[at])),
-  );
+  const turns = verdict.post.context ?? [];
+  const [older, latest] = [turns.slice(0, -MOST_TURNS), turns.slice(-MOST_TURNS)];
   return [
-    turns.length > 0 && h("ol.context", { "aria-label": "Earlier turns" }, earlier),
+    older.length > 0 &&
+      h("details", h("summary", plural(older.length, "older turn")), thread("Older turns", older)),
+    latest.length > 0 && thread("Earlier turns", latest),
     h("div.message", markedText(verdict)),
     otherFields(verdict.post),
   ];
+}
+
+/** A turn is a text, or an object with an author. */
+function thread(name, turns) {
+  const line = (turn) =>
+    h("li", turn.author != null && [h("b", postName(turn.author)), " "], postText(turn.text ?? turn));
+  return h("ol.context", { "aria-label": name }, turns.map(line));
 }
 
 /** The rest of the record, such as an ad's price, without what the text already shows. */
@@ -42,6 +49,8 @@ function otherFields(post) {
 
 function leaves([path, value]) {
   if (typeof value !== "object") return [[path, value]];
+  const isPlainList = Array.isArray(value) && value.every((one) => typeof one !== "object");
+  if (isPlainList && value.length) return [[path, value.join(", ")]];
   return Object.entries(value ?? {}).flatMap(([key, inner]) => leaves([`${path}.${key}`, inner]));
 }
 

@@ -30,7 +30,8 @@ export class Extras {
       button.classList.toggle("good", value === false);
       announce(name.textContent);
     };
-    const button = h("button.small", { onclick, "aria-keyshortcuts": key && digit }, name, key);
+    const attributes = { onclick, "aria-keyshortcuts": key && digit, "data-repeats": true };
+    const button = h("button.small", attributes, name, key);
     return button;
   }
 }

@@ -3,6 +3,8 @@
 import { post } from "../../api.js";
 
 const HELD = 3;
+const FIGURES = ["count", "counts", "reach", "first_at", "last_at"];
+const TAKEN = "Someone else has that campaign now.";
 
 export class Queue {
   items = [];
@@ -12,6 +14,7 @@ export class Queue {
   #reclaiming = new Set();
   #isOpen = true;
 
+  /** `onChange` is given the reason if the item on screen was taken away. */
   constructor(onChange) {
     this.#onChange = onChange;
   }
@@ -20,7 +23,7 @@ export class Queue {
     return this.items[0];
   }
 
-  /** Lease as many as are missing. Calls that overlap share one request. */
+  /** Leases as many as are missing. Calls that overlap share one request. */
   fill() {
     this.#filling ??= this.#lease().finally(() => (this.#filling = null));
     return this.#filling;
@@ -31,8 +34,9 @@ export class Queue {
     this.#onChange();
   }
 
-  /** Show an item again at once, and lease it again when the server is `ready` for that. */
-  async putBack(item, ready) {
+  /** Shows an item again at once, and leases it again when the server is `ready` for that. */
+  async putBack(earlier, ready) {
+    const item = { ...earlier }; // so that a reply from before the undo does not apply to it
     this.items = [item, ...this.items.filter((one) => one.campaign !== item.campaign)];
     this.#reclaiming.add(item);
     this.#onChange();
@@ -40,22 +44,32 @@ export class Queue {
       await ready;
       if (!this.items.includes(item)) return;
       const isHeld = await post("v1/review/reclaim", { campaign: item.campaign, why: item.why });
-      if (!isHeld) this.#drop([item]);
+      if (!isHeld) this.#drop(item, TAKEN);
     } finally {
       this.#reclaiming.delete(item);
     }
   }
 
-  /** Keep the leases alive, and let go of what ran out or was answered elsewhere. */
+  /** Keeps the leases alive and the figures current, and drops what is no longer as it was shown. */
   async renew() {
     const asked = this.items.filter((item) => !this.#reclaiming.has(item));
     if (!asked.length) return;
-    const held = await post("v1/review/renew", { campaigns: asked.map((item) => item.campaign) });
-    const isLost = (item) => !held.includes(item.campaign) && !this.#reclaiming.has(item);
-    this.#drop(asked.filter(isLost));
+    const waves = campaignsOf(asked.filter((item) => item.entity));
+    const [held, current] = await Promise.all([
+      post("v1/review/renew", { campaigns: campaignsOf(asked) }),
+      post("v1/review/current", { ids: asked.map((item) => item.id), waves }),
+    ]);
+    for (const item of asked.filter((one) => this.items.includes(one))) {
+      const itsPost = current.find(({ id, entity }) => id === item.id && !entity);
+      const reason = whatChanged(item, itsPost) ?? (held.includes(item.campaign) ? null : TAKEN);
+      const now = item.entity ? current.find(({ entity }) => entity === item.entity) : itsPost;
+      if (reason) this.#drop(item, reason);
+      else if (now) for (const name of FIGURES) item[name] = now[name];
+      if (reason && held.includes(item.campaign)) await this.#release([item]);
+    }
   }
 
-  /** Give everything back, and take no more until `open`. */
+  /** Gives everything back, and takes no more until `open`. */
   close() {
     this.#isOpen = false;
     this.#release(this.items.splice(0));
@@ -79,15 +93,24 @@ export class Queue {
     }
   }
 
-  #drop(lost) {
-    const wasOnScreen = lost.includes(this.current);
-    this.items = this.items.filter((item) => !lost.includes(item));
-    this.#onChange(wasOnScreen);
+  #drop(item, reason) {
+    const wasOnScreen = item === this.current;
+    this.items = this.items.filter((one) => one !== item);
+    this.#onChange(wasOnScreen ? reason : undefined);
   }
 
-  #release(items) {
+  async #release(items) {
     if (!items.length) return;
-    const body = { campaigns: items.map((item) => item.campaign) };
-    post("v1/review/release", body, { keepalive: true }).catch(() => {}); // leases also run out
+    const body = { campaigns: campaignsOf(items) };
+    await post("v1/review/release", body, { keepalive: true }).catch(() => {}); // they also run out
   }
+}
+
+const campaignsOf = (items) => items.map((item) => item.campaign);
+
+function whatChanged(item, now) {
+  if (!now) return "That post has been deleted or erased.";
+  if (now.post.text !== item.post.text) return "That post has been edited.";
+  if (item.entity || !now.last_answer || now.last_answer === item.last_answer) return null;
+  return `${now.answered_by} has answered that campaign meanwhile.`;
 }
