@@ -29,8 +29,12 @@ from harness.browser import chromium
 from harness.deployment import Deployment, deployment
 
 STEP = 5000
-CONTENT = {"Review": "article", "Flagged": ".entry", "History": ".entry"}
-ANY_CONTENT = ":is(.card, .empty)"
+# Besides the bar's pages, which all get timed.
+QUERIES = {
+    "Flagged, searched": "flagged?q=your+account",
+    "History, filtered": "history?by=Importer",
+    "Look-up of a post": "lookup?q={id}",
+}
 
 # From the key's own timestamp until the frame that holds another post has been drawn.
 TIME_KEYS = """() => {
@@ -43,7 +47,10 @@ TIME_KEYS = """() => {
         requestAnimationFrame(check);
     }, {capture: true});
 }"""
-SHOWN_AT = "(selector) => document.querySelector(`main ${selector}`) && performance.now()"
+# Once every part of the page has drawn its data.
+SHOWN_AT = """() => document.querySelector("main h1")
+    && !document.querySelector("[data-state].loaded:not([data-state=current])")
+    && performance.now()"""
 
 
 class Client:
@@ -147,15 +154,18 @@ def time_pages(settings: Settings, url: str) -> None:
         page.set_default_timeout(120_000)
         page.goto(signed_in_link(settings, url))
         page.wait_for_selector("article")
-        for title, address in page.eval_on_selector_all(
+        pages = page.eval_on_selector_all(
             "nav a", "links => links.map(link => [link.textContent, link.href])"
-        ):
+        )
+        with Lookup(settings) as lookup:
+            flag = lookup.flagged(limit=1)[0].verdict["id"]
+        pages += [(name, f"{url}/#/{path.format(id=flag)}") for name, path in QUERIES.items()]
+        for title, address in pages:
             times = []
             for _ in range(5):
                 page.goto("about:blank")
                 page.goto(address, wait_until="commit")
-                shown = page.wait_for_function(SHOWN_AT, arg=CONTENT.get(title, ANY_CONTENT))
-                times.append(shown.json_value())
+                times.append(page.wait_for_function(SHOWN_AT).json_value())
             figure = f"median {np.median(times):.0f} ms, worst {max(times):.0f} ms"
             report(f"page {title}, loaded afresh", figure, "at most 500 ms")
         page.goto(f"{url}/#/review")

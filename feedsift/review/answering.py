@@ -124,7 +124,10 @@ class Labels(Connected):
     def post(self, post_id: str) -> Post:
         for post in self.posts([post_id]).values():
             return post
-        raise FeedsiftError(f"no post {post_id} is pooled, flagged or labelled; give its text too")
+        raise FeedsiftError(
+            f"no post {post_id} is pooled, flagged or labelled; give its text too, or wait if it "
+            "was sent a moment ago"
+        )
 
     def history(
         self, moderator: str | None = None, before: int | None = None, limit: int = 50

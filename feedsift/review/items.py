@@ -59,7 +59,7 @@ def describe(
     campaigns = [glance[0].campaign for glance in glances if glance]
     sizes = _EXTENT.add_columns(posts.c.campaign).where(posts.c.campaign.in_(campaigns), counted)
     extents = {row.campaign: row[:3] for row in db.execute(sizes.group_by(posts.c.campaign))}
-    labels, reaches = labels_by_campaign(db, campaigns, keep_ms), _reaches(db, campaigns)
+    labels, reach = labels_by_campaign(db, campaigns, keep_ms), reaches(db, campaigns)
     items = []
     for glance in filter(None, glances):
         campaign = glance[0].campaign
@@ -69,7 +69,7 @@ def describe(
             if answers:
                 last = answers[-1]
                 item.last_answer, item.answered_by, item.answered_at = last.id, last.by, last.at
-            item.reach = reaches[campaign]
+            item.reach = reach[campaign]
             items.append(item)
     return items
 
@@ -93,7 +93,7 @@ def shown_verdict(post: StoredPost, history: History) -> StoredVerdict:
     return history.published if post.place.flagged and history.published else history.current
 
 
-def _reaches(db: Connection, campaigns: list[int]) -> dict[int, Reach]:
+def reaches(db: Connection, campaigns: list[int]) -> dict[int, Reach]:
     counts = select(posts.c.campaign, func.count()).where(posts.c.campaign.in_(campaigns))
     counts = counts.group_by(posts.c.campaign)
     waiting = dict(db.execute(counts.where(WAITS)).all())

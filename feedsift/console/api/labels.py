@@ -26,6 +26,8 @@ from feedsift.schema import LabelledPost
 router = router_for("moderator")
 admin_router = router_for()
 
+_EXAMPLE = {"id": "sms-1", "text": "Pay the fee", "labels": {"scam": True}, "answer": {"id": "a-1"}}
+
 
 class NewAnswer(TypedDict, total=False):
     """`id` makes a retry harmless. `seen` is the `last_answer` that the moderator was shown."""
@@ -92,7 +94,7 @@ class Erasure(Body):
 @router.post(
     "/v1/labels",
     response_model=list[Labelled | Conflicting | ItemError],
-    openapi_extra=takes(list[AnsweredPost], [{"text": "Pay the fee", "labels": {"scam": True}}]),
+    openapi_extra=takes(list[AnsweredPost], [_EXAMPLE]),
 )
 async def give_labels(request: Request, caller: Caller, backend: WithBackend) -> Json:
     """Label posts, or change their labels, which settles their campaigns. Safe to repeat.

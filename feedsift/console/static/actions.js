@@ -9,7 +9,7 @@ import { enqueue } from "./outbox.js";
 const running = new Set();
 
 /**
- * Resolves to `{done, reply, refused}`, and never rejects: a failure is shown until it is dismissed.
+ * Resolves to `{done, reply, refused}`, and never rejects: a failure stays on screen.
  * Afterwards every Loader on the page refreshes.
  *
  * `what` names the action, as in "Roll back to 1a2b". `body` should name what the user was shown,

@@ -33,7 +33,7 @@ export class Loader {
 
   /**
    * `read(cursor)` fetches the data. `draw(data, isAsked)` returns the content for it; `isAsked` is
-   * false for a refresh that the user did not ask for. `every` is the time between refreshes, in ms.
+   * false for a refresh that the user did not ask for. `every` is the ms between refreshes.
    * A read that takes longer than `slowMs` marks the data as stale until it ends.
    * With `next(page)`, which gives the next page's cursor or null, `data` is an array of pages.
    */

@@ -73,7 +73,7 @@ async function sendAll() {
   update();
   if (isSending) return;
   isSending = true;
-  for (let entry; (entry = entries().find(isWaiting)); ) {
+  for (let entry; (entry = entries().find(isWaiting));) {
     await attempt(entry);
     update();
     if (trouble) await pause(RETRY_MS);

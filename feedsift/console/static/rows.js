@@ -3,7 +3,7 @@
 
 import { h } from "./dom.js";
 import { ignoreClicks, mayBeAiming } from "./pointer.js";
-import { keepingPlace, redraw } from "./redraw.js";
+import { placeIn, redraw } from "./redraw.js";
 
 const RECHECK_MS = 1000;
 const IN_USE = ":hover, :has(:focus-visible, :checked, details[open])";
@@ -21,7 +21,7 @@ export class Rows {
   /**
    * `key(item)` names a row. `draw(item)` returns its "li.entry", which is drawn anew when the item
    * changes; or, for a row with state of its own, `{element, update(item)}`. `empty()` returns what
-   * shows when there are none. `tools` go in the bar above the rows, and `onChange` hears of changes.
+   * shows when there are none. `tools` go in the bar above the rows. `onChange` follows updates.
    */
   constructor(options) {
     this.#options = options;
@@ -107,8 +107,10 @@ export class Rows {
     if (!old) return;
     const { element } = row.view;
     element.style.minHeight = old.style.minHeight;
-    if (row.isGone) ignoreClicks(element);
-    keepingPlace(this.#list, () => old.replaceWith(element));
+    element.querySelectorAll("button").forEach(ignoreClicks); // they may now mean something else
+    const restore = placeIn(old);
+    old.replaceWith(element);
+    restore(element);
   }
 }
 

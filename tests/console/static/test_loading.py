@@ -17,6 +17,7 @@ def test_old_data_is_marked_until_the_outage_ends_and_queries_survive_a_reload(c
     page = open_page("flagged", "moderator")
     rows, search = rows_of(page), page.get_by_role("searchbox")
     expect(rows).to_have_count(3)
+    expect(rows.last).to_contain_text("topU+000A ×200\nend")
     assert rows.last.bounding_box()["height"] < 250
 
     down = {"detail": "the review store stays busy"}

@@ -122,3 +122,29 @@ def test_a_post_is_shown_as_it_is(open_page):
     assert shown("DHL: تم تعليق شحنتك اليوم")["dir"] == "rtl"
     assert shown("שלום, your parcel is waiting")["dir"] == "ltr"
     assert shown("a" * 5000)["text"].endswith("a… Show all 5,000 characters")
+
+
+def test_a_loader_never_draws_a_reply_to_an_earlier_query(open_page):
+    drawn = open_page("api").evaluate(
+        """async () => {
+            const {Loader} = await import(new URL("loader.js", document.scripts[0].src));
+            let [seed, query] = [18, 0];
+            const random = () => (seed = (seed * 48271) % 2147483647) % 8;
+            const after = (ms, value) => new Promise((done) => setTimeout(done, ms, value));
+            const drawn = [];
+            const loader = new Loader({
+                signal: new AbortController().signal,
+                read: () => after(random(), query),
+                draw: (reply) => void drawn.push([reply, query]),
+            });
+            while (query < 100) {
+                await after(random());
+                query++;
+                loader.restart();
+            }
+            while (loader.element.dataset.state !== "current") await after(1);
+            return drawn;
+        }"""
+    )
+    assert all(reply == query for reply, query in drawn)
+    assert drawn[-1] == [100, 100]

@@ -55,11 +55,11 @@ class Flagged {
         : empty("Nothing is flagged", "Flagged posts appear here as they arrive."),
     tools: [
       h("label.row", this.#all, "Select all"),
-      h(
-        "div.bulk",
-        { role: "group", "aria-label": "Answer for the selected campaigns" },
-        [this.#yes, this.#no, this.#status],
-      ),
+      h("div.bulk", { role: "group", "aria-label": "Answer for the selected campaigns" }, [
+        this.#yes,
+        this.#no,
+        this.#status,
+      ]),
     ],
     onChange: () => this.#drawTools(),
   });

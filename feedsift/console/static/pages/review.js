@@ -102,7 +102,9 @@ class Review {
     this.#finish((item) => {
       const body = { campaigns: [item.campaign], skip: true };
       const about = item.entity ?? item.post.text;
-      return { released: act({ what: "Skip", path: "v1/review/release", body, about, keep: true }) };
+      return {
+        released: act({ what: "Skip", path: "v1/review/release", body, about, keep: true }),
+      };
     });
   }
 

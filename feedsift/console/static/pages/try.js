@@ -9,6 +9,7 @@ import { percent } from "../format.js";
 import { empty, heading } from "../layout.js";
 import { Loader } from "../loader.js";
 import { say } from "../notices.js";
+import { ignoreClicks } from "../pointer.js";
 import { lastAnswer } from "../posts/campaign.js";
 import { postLink } from "../posts/links.js";
 import { actionBadge, conversation, reasons, scores } from "../posts/verdict.js";
@@ -26,12 +27,12 @@ export default function tryText(root, { signal, me }) {
     every: REFRESH_MS,
     read: () => score(input.value),
     draw(verdict) {
+      ignoreClicks(answers); // which move with the verdict's height
       fill(spoken, verdict && inWords(verdict));
       return verdict ? verdictView(verdict) : nothingYet();
     },
   });
   const labels = canLabel && [h("h2", "Label it"), labelling(input, signal)];
-  // Above the verdict, whose height changes as the model learns.
   const answers = h("div.card", labels, reporting(input, signal, canLabel));
   answers.hidden = !input.value.trim();
   input.addEventListener("input", () => {
@@ -42,7 +43,7 @@ export default function tryText(root, { signal, me }) {
 
   const top = heading("Try a text", "The server stores nothing unless you label or report it.");
   const form = h("div.card", h("label", { for: "tried" }, h("h2", "Text")), input);
-  fill(root, top, form, answers, result.element, spoken);
+  fill(root, top, form, result.element, answers, spoken);
   input.focus();
 }
 

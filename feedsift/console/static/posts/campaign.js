@@ -24,7 +24,9 @@ export function origin({ post, last_at }) {
 
 /** The answers that stand, and who gave the latest. */
 export function lastAnswer({ labels, answered_by: by, answered_at: at }) {
-  return by ? [labelBadges(labels), h("span.facts", h("span", "by ", postName(by), " ", ago(at)))] : null;
+  return by
+    ? [labelBadges(labels), h("span.facts", h("span", "by ", postName(by), " ", ago(at)))]
+    : null;
 }
 
 export function campaignFacts(item) {

@@ -5,6 +5,7 @@ import { number } from "../format.js";
 
 const MOST = 3000; // code points, until the reader asks for all
 const MOST_BREAKS = 3; // in a row
+const MOST_BLANKS = 40;
 
 const BLANK = /\s/;
 const UNSEEN =
@@ -16,15 +17,24 @@ const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/u;
 /** `spans` count code points, as the API does; a string's own indices would not. */
 export function postText(text, { spans = [], most = MOST } = {}) {
   const points = Array.from(text);
-  const shown = points.slice(0, most);
+  const shown = points.slice(0, cutAt(points, most));
   const attributes = { dir: direction(text), class: most < MOST && "glimpse" };
   const element = h("div.text", attributes, pieces(shown, spans));
-  if (points.length > most) {
+  if (points.length > shown.length) {
     const showAll = () => fill(element, pieces(points, spans));
     const more = `Show all ${number(points.length)} characters`;
     element.append("… ", most === MOST ? h("button.small", { onclick: showAll }, more) : "");
   }
   return element;
+}
+
+/** A run of blanks counts as one, so that padding cannot push the words out of sight. */
+function cutAt(points, most) {
+  let at = 0;
+  for (let counted = 0; at < points.length && counted < most; at++) {
+    if (!(BLANK.test(points[at]) && BLANK.test(points[at + 1] ?? ""))) counted++;
+  }
+  return at;
 }
 
 /** A name, an id or a domain, which must not reorder the words around it. */
@@ -60,7 +70,8 @@ function revealed(points, start, end) {
     if (kind === "unseen") return marker(run);
     // Blank lines would push the rest out of sight.
     const lines = run.filter((point) => point === "\n");
-    return lines.length > MOST_BREAKS ? [marker(lines), "\n"] : run.join("");
+    if (lines.length > MOST_BREAKS) return [marker(lines), "\n"];
+    return kind === "blank" && run.length > MOST_BLANKS ? marker(run) : run.join("");
   });
   const isText = (at) => typeof nodes[at] === "string";
   return runs(0, nodes.length, isText).map(([areText, from, to]) =>

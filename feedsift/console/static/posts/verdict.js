@@ -33,7 +33,11 @@ export function conversation(verdict) {
 /** A turn is a text, or an object with an author. */
 function thread(name, turns) {
   const line = (turn) =>
-    h("li", turn.author != null && [h("b", postName(turn.author)), " "], postText(turn.text ?? turn));
+    h(
+      "li",
+      turn.author != null && [h("b", postName(turn.author)), " "],
+      postText(turn.text ?? turn),
+    );
   return h("ol.context", { "aria-label": name }, turns.map(line));
 }
 

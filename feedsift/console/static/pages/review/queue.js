@@ -50,7 +50,7 @@ export class Queue {
     }
   }
 
-  /** Keeps the leases alive and the figures current, and drops what is no longer as it was shown. */
+  /** Keeps the leases alive and the figures current, and drops what has changed. */
   async renew() {
     const asked = this.items.filter((item) => !this.#reclaiming.has(item));
     if (!asked.length) return;
