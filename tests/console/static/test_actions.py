@@ -137,6 +137,7 @@ def test_two_tabs_send_what_waited_once_even_if_replies_are_lost(console, open_p
     for tab in (page, other):
         expect(tab.get_by_text("2 actions not saved yet")).to_be_visible()
     tabs.unroute_all(behavior="ignoreErrors")
+    eventually(lambda: page.evaluate("Object.keys(localStorage)") == ["feedsift.session"])
     for tab in (page, other):
         expect(tab.get_by_text("not saved")).to_have_count(0)
     eventually(lambda: console.corrections() == {answered: "flag"})
