@@ -1,11 +1,11 @@
 """Finding posts: among the flags by their words, and for an appeal by id, sender or contact."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import Connection, select
+from sqlalchemy import Column, Connection, Select, func, select
 
 from feedsift.labels.answers import answers_on
 from feedsift.labels.erased import conceal
@@ -15,17 +15,22 @@ from feedsift.review.history import FROM_LABEL, History, verdict_of
 from feedsift.review.items import GLANCE, Item, describe
 from feedsift.review.label_index import ALL_LABELS, labels_by_campaign, labels_by_id, read_labels
 from feedsift.review.posts import ALL_POSTS, StoredPost, posts_by_id, read_posts
+from feedsift.review.queries import names_of, parts_of, unquoted
 from feedsift.review.services import Connected
 from feedsift.review.tables import IS_FLAGGED, labels, posts, words
 from feedsift.schema import Action, Post, Verdict
-from feedsift.text import read
-from feedsift.text.phones import number_of
-from feedsift.text.search import search_words
-from feedsift.text.templates import in_hex
+from feedsift.text.templates import from_hex, in_hex
 
-_MOST_WORDS = 40
 _PAGE = 200
-_CONTACT_KINDS = ("domain", "phone", "handle", "wallet", "email")
+_SHORTEST_ID_START, _MOST_BY_START = 4, 20
+_FLAGS = select(posts.c.campaign, posts.c.seq).where(IS_FLAGGED)
+
+
+class CampaignSize(Struct):
+    """In stored posts."""
+
+    posts: int = 0
+    flagged: int = 0
 
 
 class CaseAnswer(Struct, omit_defaults=True):
@@ -43,9 +48,9 @@ class CaseAnswer(Struct, omit_defaults=True):
 
 
 class Case(Struct):
-    """All that is known of one post, the oldest first. `action` is the one that stands.
+    """One post with its verdicts and answers, the oldest first. `action` is the one that stands.
 
-    A verdict holds a post only if that has another text than `post`.
+    A verdict holds a post only if it was given on another text, as before an edit.
     """
 
     id: str
@@ -61,43 +66,41 @@ class Lookup(Connected):
     """Blocking, and safe to share among threads."""
 
     def flagged(self, query: str = "", limit: int = 50, offset: int = 0) -> list[Item]:
-        """Campaigns, the most recently flagged first, that have a post with all of the query's
-        words in its text, id, author or source. That post stands for its campaign."""
+        """Flagged campaigns that have a post which matches the query. That post stands for its
+        campaign. Matches by id come first, then by sender or contact, then by words; within each,
+        the most recently flagged."""
         self.services.label_index.catch_up()
         with self._store.reading() as db:
-            found = list(self._flagged_campaigns(db, query, offset + limit).items())[offset:]
-            glances = []
-            for campaign, match in found:
-                members = ALL_POSTS.where(posts.c.campaign == campaign, posts.c.flagged)
-                glance = read_posts(db, members.order_by(posts.c.seq).limit(GLANCE))
-                first = (
-                    read_posts(db, ALL_POSTS.where(posts.c.seq == match)) if query.strip() else []
-                )
-                glances.append(first + [post for post in glance if not first or post.seq != match])
+            found = self._flagged_campaigns(db, query.strip(), offset + limit)
+            glances = [
+                _glance(db, campaign, match if query.strip() else None)
+                for campaign, match in list(found.items())[offset : offset + limit]
+            ]
             return describe(db, glances, posts.c.flagged, self.settings.learning.keep_ms)
 
     def cases(self, query: str, limit: int = 50) -> list[Case]:
-        """The post with this id, then the latest posts of this sender or with this contact."""
+        """The post with this id, then the latest posts of this sender or with this contact.
+        Failing those, the posts whose id starts so."""
+        ids = (query, query.strip(), unquoted(query))
+        senders, terms = names_of(query.strip(), self.settings.prefix)
         self.services.label_index.catch_up()
         with self._store.reading() as db:
-            senders, contacts = _meanings(query.strip())
-            concealed = [conceal(self.settings.prefix, sender) for sender in senders]
-            terms = [*map(search.sender_term, concealed), *map(search.contact_term, contacts)]
-            matching = ALL_POSTS.join(words, words.c.rowid == posts.c.seq).where(posts.c.visible)
-            matching = matching.where(search.with_any_term(db, terms)).order_by(
-                words.c.rowid.desc()
-            )
-            stored = [
-                *posts_by_id(db, [query]).values(),
-                *(read_posts(db, matching.limit(limit)) if terms else ()),
-            ]
-            labelled = list(labels_by_id(db, [query]).values())
-            labelled += read_labels(
-                db, ALL_LABELS.where(labels.c.author.in_(concealed)).limit(limit)
-            )
+            stored = [*posts_by_id(db, ids).values(), *latest_visible(db, terms, limit)]
+            labelled = list(labels_by_id(db, ids).values())
+            by_sender = ALL_LABELS.where(labels.c.author.in_(senders))
+            labelled += read_labels(db, by_sender.order_by(labels.c.offset.desc()).limit(limit))
+            if not (stored or labelled):
+                stored = _posts_by_start_of_id(db, unquoted(query))
             visible = [post for post in stored if post.place.visible]
-            found = sorted(_cases(db, visible, labelled), key=lambda case: case.id != query)
+            found = sorted(_cases(db, visible, labelled), key=lambda case: case.id not in ids)
         return found[:limit]
+
+    def campaign_sizes(self, campaigns: Iterable[str]) -> dict[str, CampaignSize]:
+        sizes = select(posts.c.campaign, func.count(), func.count().filter(posts.c.flagged))
+        sizes = sizes.where(posts.c.campaign.in_(set(map(from_hex, campaigns))))
+        with self._store.reading() as db:
+            rows = db.execute(sizes.group_by(posts.c.campaign)).all()
+        return {in_hex(campaign): CampaignSize(*size) for campaign, *size in rows}
 
     def of_author(self, author: str) -> list[Case]:
         """All that is held, also what moderators may not see."""
@@ -109,61 +112,83 @@ class Lookup(Connected):
             return list(_cases(db, read_posts(db, own.order_by(posts.c.seq)), labelled))
 
     def _flagged_campaigns(self, db: Connection, query: str, count: int) -> dict[int, int]:
-        """For each campaign, the `seq` of its latest post that matches."""
-        exact = posts_by_id(db, [query.strip()]).values()
-        found = {post.campaign: post.seq for post in exact if post.place.flagged}
-        seq, matching = posts.c.seq, select(posts.c.campaign, posts.c.seq).where(IS_FLAGGED)
-        # One by one, since folding drops the blanks in a script that needs none.
-        if starts := "".join(search_words(query.split() or [""])).split()[:_MOST_WORDS]:
-            seq = words.c.rowid
-            matching = matching.join(words, seq == posts.c.seq).where(
-                search.with_all_words(db, starts)
-            )
-        elif query.strip():
-            return found
-        page, size = matching, max(_PAGE, count)
-        while len(found) < count:
-            rows = db.execute(page.order_by(seq.desc()).limit(size)).all()
-            for campaign, latest in rows:
-                found.setdefault(campaign, latest)
-            if len(rows) < size:
-                break
-            page = matching.where(seq < rows[-1].seq, posts.c.campaign.not_in(list(found)[-_PAGE:]))
-        return dict(list(found.items())[:count])
+        """For at least `count` campaigns if there are so many, the `seq` of the best match."""
+        if not query:
+            return _add_campaigns(db, {}, _FLAGS, posts.c.seq, count)
+        found: dict[int, int] = {}
+        by_id = list(posts_by_id(db, [query, unquoted(query)]).values())
+        for post in by_id or _posts_by_start_of_id(db, unquoted(query)):
+            if post.place.flagged:
+                found.setdefault(post.campaign, post.seq)
+        indexed = _FLAGS.join(words, words.c.rowid == posts.c.seq)
+        if terms := names_of(query, self.settings.prefix)[1]:
+            named = indexed.where(search.with_any_term(db, terms))
+            _add_campaigns(db, found, named, words.c.rowid, count)
+        if parts := parts_of(query):
+            worded = indexed.where(search.with_all_parts(db, parts))
+            _add_campaigns(db, found, worded, words.c.rowid, count)
+        return found
 
 
-def _meanings(query: str) -> tuple[list[str], list[str]]:
-    """The senders and the contacts that a query may name. `kind:` before it settles which."""
-    kind, _, name = query.partition(":")
-    if kind == "sender":
-        senders, name = [name, name.partition(":")[2]], name.partition(":")[2] or name
-        number = number_of(name)
-        return list(filter(None, senders)), [number[0]] if number else []
-    senders, name = ([], name) if kind in _CONTACT_KINDS else ([query], query)
-    if number := number_of(name):
-        return senders, [number[0]]
-    return senders, [*read(name).names(), name.lower()] if name else []
+def latest_visible(db: Connection, terms: Sequence[str], limit: int) -> list[StoredPost]:
+    """The latest posts that have any of these terms, and that moderators may see."""
+    if not terms:
+        return []
+    matching = ALL_POSTS.join(words, words.c.rowid == posts.c.seq)
+    matching = matching.where(posts.c.visible, search.with_any_term(db, terms))
+    return read_posts(db, matching.order_by(words.c.rowid.desc()).limit(limit))
+
+
+def _add_campaigns(
+    db: Connection, found: dict[int, int], matching: Select[Any], seq: Column[int], count: int
+) -> dict[int, int]:
+    """Adds each matching campaign's latest `seq` to `found`, until that holds `count` of them."""
+    page, size = matching, max(_PAGE, count)
+    while len(found) < count:
+        rows = db.execute(page.order_by(seq.desc()).limit(size)).all()
+        for campaign, latest in rows:
+            found.setdefault(campaign, latest)
+        if len(rows) < size:
+            break
+        page = matching.where(seq < rows[-1].seq, posts.c.campaign.not_in(list(found)[-_PAGE:]))
+    return found
+
+
+def _glance(db: Connection, campaign: int, match: int | None) -> list[StoredPost]:
+    """A campaign's oldest flagged posts, after the one with the `seq` of `match`."""
+    members = ALL_POSTS.where(posts.c.campaign == campaign, posts.c.flagged)
+    oldest = read_posts(db, members.order_by(posts.c.seq).limit(GLANCE))
+    first = [] if match is None else read_posts(db, ALL_POSTS.where(posts.c.seq == match))
+    return first + [post for post in oldest if post.seq != match]
+
+
+def _posts_by_start_of_id(db: Connection, start: str) -> list[StoredPost]:
+    """The latest first. A start that is short, or that many ids share, finds none."""
+    if len(start) < _SHORTEST_ID_START:
+        return []
+    lowest = start.encode(errors="replace")
+    starting = ALL_POSTS.where(posts.c.id.between(lowest, lowest + b"\xff"))
+    found = read_posts(db, starting.limit(_MOST_BY_START + 1))
+    return sorted(found, key=lambda post: -post.seq) if len(found) <= _MOST_BY_START else []
 
 
 def _cases(db: Connection, stored: list[StoredPost], labelled: list[Label]) -> Iterator[Case]:
-    """A label outlasts its post in the store, and an import never had one."""
+    """A label whose post has left the store, or was only imported, is a case too."""
     histories = {post.id: (post.campaign, post.history) for post in stored if post.history}
     own_labels = labels_by_id(db, histories) | {label.id: label for label in labelled}
-    labelled = [label for label in labelled if not label.entity]
     entities = {post.id: post.place.entity for post in stored if post.place.entity}
     for label in labelled:
-        histories.setdefault(label.id, (0, History([verdict_of(label)])))
+        if not label.entity:
+            histories.setdefault(label.id, (0, History([verdict_of(label)])))
     keys = {campaign for campaign, _ in histories.values()}.union(entities.values())
-    campaigns = labels_by_campaign(db, keys, None)
+    labels_of = labels_by_campaign(db, keys, None)
     for name, (campaign, history) in histories.items():
         own = [own_labels[name]] if name in own_labels else []
-        related = own + [label for label in campaigns.get(campaign, ()) if label.id != name]
+        related = own + [label for label in labels_of.get(campaign, ()) if label.id != name]
+        of_entity = labels_of.get(entities[name], []) if name in entities else []
         answers = [
             CaseAnswer(post=label.id, **asdict(answer))
-            for label in [
-                *related,
-                *(campaigns.get(entities[name], ()) if name in entities else ()),
-            ]
+            for label in related + of_entity
             for answer in label.answers
             if label.id == name or answer.scope == "campaign"
         ]
@@ -180,11 +205,11 @@ def _cases(db: Connection, stored: list[StoredPost], labelled: list[Label]) -> I
 
 
 def _verdicts(history: History) -> list[Verdict]:
-    """Each once, though it may have come on both topics, from a label and with a wave."""
+    """Without duplicates: one verdict may come on both topics, in a label and with a wave."""
     distinct: dict[tuple[int, str, int], Any] = {}
-    is_known = any(one.is_published and one.is_scoring for one in history.verdicts)
+    has_published_score = any(one.is_published and one.is_scoring for one in history.verdicts)
     for one in sorted(history.verdicts, key=lambda one: (one.at, one.why != FROM_LABEL)):
-        if one.scores and not (one.why == "wave" and is_known):
+        if one.scores and not (one.why == "wave" and has_published_score):
             verdict = distinct[one.revision, one.by, one.at] = dict(one.in_full())
             if one.post["text"] == history.text:
                 del verdict["post"]

@@ -1,3 +1,6 @@
+import random
+import uuid
+
 import pytest
 
 
@@ -84,3 +87,49 @@ def test_export_holds_an_authors_labels_and_what_only_the_learner_sees(desk):
     desk.catch_up()
     assert [case.id for case in desk.lookup.of_author("eve")] == ["hidden", "old"]
     assert [case.id for case in desk.lookup.cases("eve")] == ["old"]
+
+
+def test_a_search_for_a_sender_shows_that_senders_post(desk, parcel):
+    texts = [parcel(number, score=0.9) for number in range(260)]
+    desk.post(
+        *({"id": f"m{n}", "text": one, "author": f"seller{n}"} for n, one in enumerate(texts))
+    )
+    assert desk.found("seller25") == desk.found("sender:*:seller25") == {"m25": 260}
+
+
+def test_a_number_is_found_in_any_spelling_also_beside_words(desk):
+    desk.post(
+        ("call", "0.9 About your parcel, call +14155551024"),
+        ("spaced", "0.9 Your refund is ready on 415.555.1024 today"),
+        {"id": "from", "text": "0.9 Hello, is this David?", "author": "+14155551024"},
+        ("other", "0.9 About your parcel, call +14155551025 or 021234567"),
+    )
+    for query in ("(415) 555-1024", "+1 415 555 1024", "4155551024", '"415-555-1024"'):
+        assert desk.found(query).keys() == {"call", "spaced", "from"}, query
+    assert desk.found("parcel (415) 555-1024").keys() == {"call"}
+    assert [case.id for case in desk.lookup.cases("02 123 4567")] == ["other"]
+
+
+def test_words_in_quotes_are_found(desk):
+    desk.post(("a", "0.9 Buy a gift card at cards.top"), ("b", "0.9 A gift at other.top"))
+    for query in ('"gift card"', "'gift card'", "“gift card”", '"gift card" buy', '"a" card'):
+        assert desk.found(query) == {"a": 1}, query
+    assert desk.found("gift cards.top") == {"a": 1}
+    assert [case.id for case in desk.lookup.cases('"cards.top"')] == ["a"]
+
+
+def test_any_start_of_a_uuid_is_found(desk):
+    chance = random.Random(1)
+    ids = [str(uuid.UUID(int=chance.getrandbits(128))) for _ in range(10)]
+    ids += [
+        f"{start}-0000-4000-8000-00000000000f" for start in ("e4d0c3a1", "4051a3cd", "a1b29fff")
+    ]
+    desk.post(*((name, f"0.9 See site{n}.top") for n, name in enumerate(ids)))
+    desk.post(("ads:c3a1e4d0-77", "0.9 See ads.top"), ("ads:b1e29999-77", "0.9 See more.top"))
+    desk.catch_up()
+    for name in ids:
+        for start in (name[:4], name[:6], name[:11]):
+            assert [item.verdict["id"] for item in desk.lookup.flagged(start)] == [name], start
+        assert [case.id for case in desk.lookup.cases(name[:8])] == [name]
+    assert desk.found("c3a1").keys() == {"ads:c3a1e4d0-77"}
+    assert desk.found("B1E").keys() == {"ads:b1e29999-77"}
