@@ -24,6 +24,7 @@ ROUTERS = [  # tried in this order
     labels.admin_router,
     entities.router,
     lists.router,
+    lists.admin_router,
     lookup.router,
     lookup.admin_router,
     review.router,

@@ -1,4 +1,4 @@
-"""All that the routes call on, and how they wait for it."""
+"""The services that the routes use, and how a route waits for them."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -17,6 +17,7 @@ from feedsift.health.presence import Presence
 from feedsift.pipeline.shape import Shape
 from feedsift.registry.live import LiveModel
 from feedsift.review.answering import Labels
+from feedsift.review.entity_answers import EntityAnswers
 from feedsift.review.lookup import Lookup
 from feedsift.review.pool import Pool
 from feedsift.settings import Settings
@@ -40,12 +41,16 @@ class Backend:
     intake: Broker  # for posts alone, so that a flood of them delays no label
 
     @cached_property
+    def entities(self) -> EntityAnswers:
+        return EntityAnswers(self.labels)
+
+    @cached_property
     def shapes(self) -> dict[str, Shape]:
-        """Of each input's records as JSON."""
+        """For each input topic, how its JSON records map to posts."""
         return {e.topic: Shape(e.fields, e.source, e.id_prefix) for e in self.settings.inputs}
 
     async def call(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run blocking work that needs Kafka in a thread, but do not sit out an outage with it."""
+        """Run blocking work in a thread. Raises `Unavailable` as soon as Kafka is down."""
         try:
             return await self._while_kafka_answers(partial(work, *args, **kwargs))
         except Unavailable as error:

@@ -5,12 +5,20 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from msgspec import Struct
 from redis.exceptions import LockError
 from redis.lock import Lock
 
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.pipeline.lists import NEVER, EntityList
-from feedsift.registry.list_format import StoredList, decode_entries, encode_entries
+from feedsift.registry.list_format import (
+    StoredList,
+    decode_entries,
+    encode_entries,
+    entry_lines,
+    unexpired,
+)
+from feedsift.registry.list_search import ListQuery
 from feedsift.registry.publishing import Registry
 from feedsift.registry.versions import checksum
 from feedsift.settings.policy import RuleAction
@@ -18,7 +26,7 @@ from feedsift.times import now_ms
 
 MAX_ENTRIES = 2_000_000
 MAX_LISTS = 100
-LOCK_SECONDS = 60  # then a writer that was killed no longer holds up the others
+LOCK_SECONDS = 60  # after which the lock of a killed writer expires
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 HeldLists = dict[str, tuple[StoredList, EntityList]]
@@ -35,8 +43,18 @@ class Change(NamedTuple):
     removed: int
 
 
+class Match(Struct):
+    """`covers` is true if the entry is the entity that was searched for, or a wider one."""
+
+    list: str
+    action: RuleAction
+    entity: str
+    expires: int | None
+    covers: bool
+
+
 class Lists:
-    """Writers of one list take turns, so that none undoes another's change."""
+    """Each list has a lock in Redis, so that concurrent changes lose nothing."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
@@ -57,13 +75,30 @@ class Lists:
 
     def in_full(self, name: str) -> dict[str, Any]:
         entries = read_entries(self._registry, name, stored := self.find(name))
-        entities = {entity: None if until == NEVER else until for entity, until in entries}
+        entities = {entity: _expiry(until) for entity, until in entries}
         return summary(name, stored) | {"entries": len(entities), "entities": entities}
+
+    def search(self, text: str, name: str | None, limit: int) -> list[Match]:
+        """In one list or in all. Entries that cover the text come first."""
+        query, found = ListQuery(text), list[Match]()
+        for own, stored in (self.all() if name is None else {name: self.find(name)}).items():
+            if len(found) >= limit and not query.covering:
+                break
+            with _named_in_errors(own):
+                lines = query.lines_in(entry_lines(self._registry.fetch(stored.file)))
+            matching: dict[str, Match] = {}
+            for entity, until in unexpired(map(bytes.decode, lines), now_ms()):
+                covers = entity in query.covering
+                matching[entity] = Match(own, stored.action, entity, _expiry(until), covers)
+                if len(matching) >= limit:
+                    break
+            found += matching.values()
+        return sorted(found, key=lambda match: not match.covers)[:limit]
 
     def replace(
         self, name: str, entities: Collection[str], action: RuleAction | None, until: int = NEVER
     ) -> StoredList:
-        with self._turn(name) as lock:
+        with self._locked(name) as lock:
             action = action or self._action_of(name)
             return self._store(name, action, dict.fromkeys(entities, until), lock)
 
@@ -76,7 +111,7 @@ class Lists:
         until: int = NEVER,
     ) -> Change:
         """An entry that is added again gets the new expiry. `action` begins a new list."""
-        with self._turn(name) as lock:
+        with self._locked(name) as lock:
             stored = self.all().get(name) if add else self.find(name)
             if stored and action and action != stored.action:
                 raise FeedsiftError(
@@ -91,7 +126,7 @@ class Lists:
             return Change(stored, added, removed)
 
     def delete(self, name: str) -> None:
-        with self._turn(name):
+        with self._locked(name):
             self.find(name)
             self._registry.set_list(name, None)
 
@@ -106,8 +141,7 @@ class Lists:
         check_size(len(entries))
         if len(self.all().keys() | {name}) > MAX_LISTS:
             raise FeedsiftError(f"there are {MAX_LISTS} lists already; one list may mix kinds")
-        content, last = encode_entries(entries), max(entries.values(), default=NEVER)
-        expires = None if last == NEVER else last
+        content, expires = encode_entries(entries), _expiry(max(entries.values(), default=NEVER))
         stored = StoredList(action, checksum(content), len(entries), now_ms(), expires)
         lock.reacquire()
         self._registry.upload_list(name, content)
@@ -116,7 +150,7 @@ class Lists:
         return stored
 
     @contextmanager
-    def _turn(self, name: str) -> Iterator[Lock]:
+    def _locked(self, name: str) -> Iterator[Lock]:
         check_name(name)
         with self._registry.redis.connected() as redis:
             lock = redis.lock(self._registry.redis.lock_key(name), LOCK_SECONDS, sleep=0.02)
@@ -148,10 +182,20 @@ def summary(name: str, stored: StoredList) -> dict[str, Any]:
 
 
 def read_entries(registry: Registry, name: str, stored: StoredList) -> Iterator[tuple[str, int]]:
-    try:
+    with _named_in_errors(name):
         yield from decode_entries(registry.fetch(stored.file), now_ms())
+
+
+@contextmanager
+def _named_in_errors(name: str) -> Iterator[None]:
+    try:
+        yield
     except FeedsiftError as error:
         raise type(error)(f"list {name}: {error}") from error
+
+
+def _expiry(until: int) -> int | None:
+    return None if until == NEVER else until
 
 
 def load_list(registry: Registry, name: str, stored: StoredList) -> EntityList:

@@ -6,29 +6,27 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, select
 
 from feedsift.labels.answers import answer_lifetime_ms, campaign_answers
-from feedsift.labels.erased import conceal
 from feedsift.labels.records import Label
 from feedsift.pipeline.answers import Said
 from feedsift.pipeline.watch import Entry
 from feedsift.review import search
 from feedsift.review.history import PostFields
+from feedsift.review.queries import names_of
 from feedsift.review.standing import NOTHING_NAMED, Named, key_of
 from feedsift.review.tables import labels, posts, waves, words
 from feedsift.settings import Settings
-from feedsift.text import read
 from feedsift.text.index import EntityIndex, Mentions
-from feedsift.text.phones import number_of
 from feedsift.times import now_ms
 
 REREAD_MS = 3_600_000  # how far back the inputs are searched for an entity's posts
 WAVE_MS = 86_400_000  # how long a wave stays open
-WATCH_DELAY_MS = 2000  # by then workers have a change of the watch table, and miss no later post
+WATCH_DELAY_MS = 2000  # how long a change of the watch table may take to reach the workers
 WAVES_DETAIL = "waves"  # in a trainer's presence
 
 
 class Wave(NamedTuple):
     at: int
-    watched_at: int
+    watched_at: int  # from when workers send the store its posts
 
 
 def has_answer(key: Any, keep_ms: int) -> ColumnElement[bool]:
@@ -59,7 +57,7 @@ class Entities:
         return any(said.value for said in self._current(entity))
 
     def unwatched(self, label: Label) -> tuple[int, int]:
-        """From when until when the store may lack the posts of an entity that this blocks."""
+        """The time range in which the store may lack posts of the entity that this label blocks."""
         wave, now = self._waves.get(label.id), now_ms()
         since = min(label.written_at, wave.at if wave else now) - REREAD_MS
         until = wave.watched_at if wave and len(label.answers) == 1 else now
@@ -84,7 +82,7 @@ class Entities:
         self._change(entity)
 
     def named_by(self, some: Sequence[PostFields]) -> list[Named]:
-        """A post of several waves is in the oldest."""
+        """For each post, its entities' answers, and the oldest open wave among them."""
         found = [NOTHING_NAMED] * len(some)
         if not (some and (self._said or self._waves)):
             return found
@@ -101,15 +99,8 @@ class Entities:
         return found
 
     def campaigns_of(self, db: Connection, entity: str) -> list[int]:
-        """Those with a stored post that may be the entity's, or that was decided as such."""
-        kind, _, name = entity.partition(":")
-        if kind == "sender":
-            name = name.partition(":")[2]
-            terms = [search.sender_term(conceal(self._prefix, name))]
-        else:
-            written = f"http://{name}" if kind == "domain" else name
-            terms = list(map(search.contact_term, [name, *read(written).names()]))
-        terms += [search.contact_term(number[0])] if (number := number_of(name)) else []
+        """Campaigns with a stored post that may name the entity, or that is filed under it."""
+        terms = names_of(entity, self._prefix).terms
         matching = select(words.c.rowid).where(search.with_any_term(db, terms))
         campaigns = select(posts.c.campaign)
         found = campaigns.where(posts.c.seq.in_(matching)).union(
@@ -126,7 +117,7 @@ class Entities:
         return [entry for entry in every if entry.said or entry.is_wave]
 
     def _entries(self, entities: Iterable[str]) -> list[Entry]:
-        """Workers need no cleared entity, since a no passes no later post."""
+        """The watch table holds only yeses, since a no on an entity passes no later post."""
         return [
             Entry(
                 key_of(name),

@@ -20,10 +20,11 @@ from feedsift.labels.submissions import (
 )
 from feedsift.review.answering import Labels, refuse_a_conflict
 from feedsift.review.entities import has_answer
+from feedsift.review.entity_activity import Activity, Mask, activity_of
 from feedsift.review.entity_counts import ESTABLISHED, EntityCounts, counts_of
 from feedsift.review.label_index import labels_by_id, next_time
 from feedsift.review.standing import key_of
-from feedsift.review.tables import leases, waves
+from feedsift.review.tables import labels, leases, waves
 from feedsift.text.entities import entity_named, is_shared
 from feedsift.text.templates import in_hex
 from feedsift.times import now_ms
@@ -36,11 +37,11 @@ class Profile(Struct):
     entity: str
     counts: EntityCounts | None
     established: bool
-    wave: bool  # one is open, and has no answer
-    labels: dict[str, bool]
-    expires_at: int | None
-    answers: tuple[Answer, ...]
-    last_answer: str | None
+    wave: bool  # it is an open wave without an answer
+    labels: dict[str, bool] = {}
+    expires_at: int | None = None
+    answers: tuple[Answer, ...] = ()
+    last_answer: str | None = None
 
 
 class Unconfirmed(FeedsiftError):
@@ -57,24 +58,42 @@ class Unconfirmed(FeedsiftError):
 class EntityAnswers:
     """An entity's answers are its label, so `Labels` lists and undoes them by the entity's name."""
 
-    def __init__(self, labels: Labels) -> None:
-        self._labels, self._services, self._settings = labels, labels.services, labels.settings
+    def __init__(self, source: Labels) -> None:
+        self._labels, self._services, self._settings = source, source.services, source.settings
 
     def profile(self, spelling: str) -> Profile:
         entity = entity_named(spelling)
         self._services.label_index.catch_up()
         with self._services.store.reading() as db:
-            return self._profile(db, entity)
+            return self._profiles(db, [entity])[0]
+
+    def activity(self, spelling: str, mask: Mask) -> Activity:
+        with self._services.store.reading() as db:
+            return activity_of(db, self._settings.prefix, entity_named(spelling), mask)
+
+    def listing(self, limit: int, offset: int = 0) -> list[Profile]:
+        """Open waves, the newest first; then entities whose answer stands, the latest first."""
+        keep_ms, count = self._settings.learning.keep_ms, offset + limit
+        waiting = select(waves.c.entity).where(~has_answer(waves.c.campaign, keep_ms))
+        is_recent = labels.c.written_at > now_ms() - answer_lifetime_ms(keep_ms)
+        answered = select(labels.c.id).where(labels.c.is_entity, labels.c.stands, is_recent)
+        self._services.label_index.catch_up()
+        with self._services.store.reading() as db:
+            names = [
+                *db.execute(waiting.order_by(waves.c.at.desc()).limit(count)).scalars(),
+                *db.execute(answered.order_by(labels.c.written_at.desc()).limit(count)).scalars(),
+            ]
+            return self._profiles(db, [name.decode() for name in names[offset:count]])
 
     def give(
         self,
         spelling: str,
-        labels: Mapping[str, Any],
+        answers: Mapping[str, Any],
         by: str,
         given: Given = NOTHING_GIVEN,
         confirm: bool = False,
     ) -> Label:
-        entity, said = entity_named(spelling), check_labels(labels, self._labels.detectors())
+        entity, said = entity_named(spelling), check_labels(answers, self._labels.detectors())
         post, key = {"id": entity, "text": entity}, key_of(entity)
         one = Submission(entity, post, said, given=replace(given, scope="campaign"))
         with self._services.label_index.writing() as db:
@@ -83,12 +102,12 @@ class EntityAnswers:
                 raise FeedsiftError(f"a labelled post has the id {entity}; erase its label first")
             if label and any(answer.id == given.id for answer in label.answers):
                 return label  # a retry
-            profile = self._profile(db, entity)
+            (profile,) = self._profiles(db, [entity])
             if profile.established and any(said.values()) and not confirm:
                 raise Unconfirmed(profile)
             label = label or Label(FORMAT, entity, post, in_hex(key), (), 0, entity=entity)
             at, why = next_time(db), label.why or ("wave" if profile.wave else None)
-            if not profile.labels:  # or this answer would bring expired ones back
+            if not profile.labels:  # undo expired answers, which a new `written_at` would revive
                 label = label.without(label.standing, by, at)
             label = replace(label, written_at=at, why=why)
             refuse_a_conflict(one, by, [label])
@@ -97,17 +116,21 @@ class EntityAnswers:
             db.execute(leases.delete().where(leases.c.campaign == key))
         return label
 
-    def _profile(self, db: Connection, entity: str) -> Profile:
-        keep_ms, key = self._settings.learning.keep_ms, key_of(entity)
-        counts = counts_of(db, self._settings.prefix, entity)
-        is_open = select(waves).where(waves.c.campaign == key, ~has_answer(key, keep_ms))
-        is_wave = db.execute(is_open).first() is not None
-        established = is_shared(entity) or bool(counts and counts.clean_posts >= ESTABLISHED)
-        found = Profile(entity, counts, established, is_wave, {}, None, (), None)
-        label = labels_by_id(db, [entity]).get(entity)
-        if label and label.entity:
-            found.answers, until = label.answers, label.written_at + answer_lifetime_ms(keep_ms)
-            if label.standing and until > now_ms():
-                found.labels, found.expires_at = label.labels, until
-                found.last_answer = label.standing[-1].id
-        return found
+    def _profiles(self, db: Connection, entities: list[str]) -> list[Profile]:
+        keep_ms = self._settings.learning.keep_ms
+        waiting = select(waves.c.campaign).where(~has_answer(waves.c.campaign, keep_ms))
+        own_waves = waiting.where(waves.c.campaign.in_(map(key_of, entities)))
+        open_waves, labelled = set(db.execute(own_waves).scalars()), labels_by_id(db, entities)
+        profiles = []
+        for entity in entities:
+            counts, label = counts_of(db, self._settings.prefix, entity), labelled.get(entity)
+            established = is_shared(entity) or bool(counts and counts.clean_posts >= ESTABLISHED)
+            profiles.append(
+                one := Profile(entity, counts, established, key_of(entity) in open_waves)
+            )
+            if label and label.entity:
+                one.answers, until = label.answers, label.written_at + answer_lifetime_ms(keep_ms)
+                if label.standing and until > now_ms():
+                    one.labels, one.expires_at = label.labels, until
+                    one.last_answer = label.standing[-1].id
+        return profiles

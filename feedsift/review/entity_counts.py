@@ -16,8 +16,8 @@ ESTABLISHED = 20  # posts of a clean past
 
 
 class EntityCounts(Struct, omit_defaults=True):
-    """Counts of posts fade with age. The distinct `senders` of a contact or `recipients` of a
-    sender are estimates for its latest hour. `clean_posts` is its past without raised scores."""
+    """Counts of posts decay exponentially. The distinct `senders` of a contact or `recipients` of
+    a sender are estimates for its latest hour. `clean_posts` are those of hours with low scores."""
 
     first_at: int
     last_at: int

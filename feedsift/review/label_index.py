@@ -1,4 +1,4 @@
-"""The store's copy of the `labels` topic. Whoever needs it brings it up to date."""
+"""The store's copy of the `labels` topic. Each reader brings it up to date before it reads."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -67,7 +67,7 @@ class LabelIndex:
         while True:
             with self._store.writing() as db:
                 position, end = self._position(db), self._topic.end()
-                if position is None or position > end:  # the topic is new to this store
+                if position is None or position > end:  # the store has not seen this topic
                     db.execute(labels.update().values(**_ERASED, offset=-1))
                     db.execute(answerers.delete())
                     self._index(db, position := 0, [])
@@ -81,7 +81,9 @@ class LabelIndex:
         if changed:
             start = self._position(db) or 0
             self._topic.write(changed)
-            if (end := self._topic.end()) - start == len(changed):  # else they are read back
+            if (end := self._topic.end()) - start == len(
+                changed
+            ):  # else the next catch-up reads them
                 self._index(
                     db, end, list(map(Change, range(start, end), changed, changed.values()))
                 )

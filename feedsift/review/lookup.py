@@ -121,7 +121,7 @@ class Lookup(Connected):
             if post.place.flagged:
                 found.setdefault(post.campaign, post.seq)
         indexed = _FLAGS.join(words, words.c.rowid == posts.c.seq)
-        if terms := names_of(query, self.settings.prefix)[1]:
+        if terms := names_of(query, self.settings.prefix).terms:
             named = indexed.where(search.with_any_term(db, terms))
             _add_campaigns(db, found, named, words.c.rowid, count)
         if parts := parts_of(query):

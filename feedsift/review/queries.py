@@ -1,6 +1,7 @@
 """What a search or a look-up asks for, as terms of the search index. No I/O."""
 
 import re
+from typing import NamedTuple
 
 from feedsift.labels.erased import conceal
 from feedsift.review.search import Word, contact_term, sender_term
@@ -19,6 +20,11 @@ Spelling = list[Word]  # all of them must match
 Part = list[Spelling]  # one of them must
 
 
+class Names(NamedTuple):
+    senders: list[str]  # concealed
+    terms: list[str]  # of posts from those senders, or with the contact
+
+
 def unquoted(query: str) -> str:
     return query.strip(_QUOTES)
 
@@ -34,29 +40,26 @@ def parts_of(query: str) -> list[Part]:
     return parts
 
 
-def names_of(query: str, prefix: str) -> tuple[list[str], list[str]]:
-    """The senders that a query may name, concealed, and the terms of their posts and of posts
-    with the contact that it may name. `kind:` before it settles which."""
+def names_of(query: str, prefix: str) -> Names:
+    """Takes the query as a sender and as a contact, unless `kind:` before it settles which."""
     kind, _, name = query.partition(":")
     if kind == "sender":
         author = name.partition(":")[2]
         senders, contacts = [name, author], _number_terms(author or name)
     elif kind in _CONTACT_KINDS:
-        senders, contacts = [], _contact_terms(f"http://{name}" if kind == "domain" else name, name)
+        senders, contacts = [], _contact_terms(name, f"http://{name}" if kind == "domain" else name)
     else:
         name = unquoted(query)
-        senders, contacts = [query, name], _contact_terms(name, name)
+        is_sentence = len(read(name).prose.split()) > 1  # which may hold a contact, but is none
+        contacts = _number_terms(name) if is_sentence else _contact_terms(name, name)
+        senders = [query, name]
     concealed = [conceal(prefix, sender) for sender in dict.fromkeys(senders) if sender]
-    return concealed, [*map(sender_term, concealed), *contacts]
+    return Names(concealed, [*map(sender_term, concealed), *contacts])
 
 
-def _contact_terms(written: str, name: str) -> list[str]:
-    """None for a sentence that only holds a contact."""
-    if terms := _number_terms(name):
-        return terms
-    reading = read(written)
-    names = [*reading.names(), name.lower()] if len(reading.prose.split()) == 1 else []
-    return list(map(contact_term, dict.fromkeys(names)))
+def _contact_terms(name: str, written: str) -> list[str]:
+    names = dict.fromkeys([*read(written).names(), name.lower()] if name else [])
+    return _number_terms(name) or list(map(contact_term, names))
 
 
 def _number_terms(written: str) -> list[str]:

@@ -1,20 +1,24 @@
 """Senders and contacts: what is known of one, and answers for all of its posts."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from fastapi import Query, Request
+from fastapi import Request
+from msgspec.structs import asdict
 from typing_extensions import TypedDict
 
 from feedsift.console.access.roles import Caller, router_for
 from feedsift.console.api.arrays import ItemError, joined, refusal, split
 from feedsift.console.api.description import takes
 from feedsift.console.api.labels import Conflicting, Labelled, NewAnswer, outcome_of
+from feedsift.console.api.lookup import Name
 from feedsift.console.api.replies import Json
+from feedsift.console.api.review import Limit, Offset
+from feedsift.console.api.shown_posts import shown_post
 from feedsift.console.backend import Backend, WithBackend
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.labels.submissions import NOTHING_GIVEN, Given
-from feedsift.review.entity_answers import EntityAnswers, Unconfirmed
+from feedsift.review.entity_answers import Unconfirmed
 
 router = router_for("moderator")
 
@@ -40,12 +44,36 @@ class _Item(msgspec.Struct, forbid_unknown_fields=True):
     confirm: bool = False
 
 
+@router.get("/v1/waves", response_model=list[dict[str, Any]])
+async def list_entities(backend: WithBackend, limit: Limit = 50, offset: Offset = 0) -> Json:
+    """Open waves, then the senders and contacts whose answer stands."""
+    return Json(await backend.call(backend.entities.listing, limit, offset))
+
+
 @router.get("/v1/entities", response_model=dict[str, Any])
-async def read_entity(
-    backend: WithBackend, entity: Annotated[str, Query(min_length=1, max_length=1000)]
-) -> Json:
+async def read_entity(backend: WithBackend, entity: Name) -> Json:
     """The counts and answers of a sender or a contact, in any usual spelling."""
-    return Json(await backend.call(EntityAnswers(backend.labels).profile, entity))
+    return Json(await backend.call(backend.entities.profile, entity))
+
+
+@router.get("/v1/entities/activity", response_model=dict[str, Any])
+async def read_activity(backend: WithBackend, entity: Name) -> Json:
+    """An entity's stored posts over time, some examples, and the senders and contacts in them."""
+
+    def shown() -> Json:
+        found = backend.entities.activity(entity, lambda post: shown_post(post)["text"])
+        examples = [
+            {
+                "id": one["id"],
+                "action": one["action"],
+                "at": one["at"],
+                "post": shown_post(one["post"]),
+            }
+            for one in found.examples
+        ]
+        return Json(asdict(found) | {"examples": examples})
+
+    return await backend.call(shown)
 
 
 @router.post(
@@ -67,8 +95,7 @@ async def answer_entities(request: Request, caller: Caller, backend: WithBackend
 def _give(backend: Backend, raw: bytes, by: str) -> bytes:
     try:
         item = msgspec.json.decode(raw, type=_Item)
-        answers = EntityAnswers(backend.labels)
-        label = answers.give(item.entity, item.labels, by, item.answer, item.confirm)
+        label = backend.entities.give(item.entity, item.labels, by, item.answer, item.confirm)
     except Unavailable:
         raise
     except Unconfirmed as error:

@@ -1,4 +1,5 @@
-"""Lists of senders and contacts, for an admin."""
+"""Lists of senders and contacts, and the policy. Moderators read them, since an appeal may turn on
+one; only an admin changes or exports a list."""
 
 import tempfile
 from collections.abc import Callable
@@ -6,22 +7,25 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from fastapi import Body, HTTPException, Request
+from fastapi import HTTPException, Query, Request
+from pydantic import BaseModel, Field
 
 from feedsift.connectors.files.entities import Entities, named_entities, read_entities
 from feedsift.connectors.files.source import Source
 from feedsift.console.access.roles import router_for
 from feedsift.console.api.arrays import MAX_ITEMS
 from feedsift.console.api.replies import Json
+from feedsift.console.api.review import Limit
 from feedsift.console.backend import Backend, WithBackend
 from feedsift.errors import FeedsiftError
 from feedsift.operations.times import parse_expiry
 from feedsift.pipeline.lists import NEVER
 from feedsift.registry.lists import Lists, NoSuchList, check_name, summary
+from feedsift.registry.policy_changes import in_full
 from feedsift.registry.publishing import Registry
+from feedsift.registry.versions import policy_version, read_state
 from feedsift.settings.policy import RuleAction
 
-Spellings = Annotated[list[str], Body(default_factory=list, max_length=MAX_ITEMS)]
 _BODY = "the body"
 _ENTRIES = {
     "text/plain": {"schema": {"type": "string"}, "example": "evil.top\n+44 7700 900123\n"},
@@ -31,7 +35,13 @@ _ENTRIES = {
     },
 }
 
-router = router_for()
+router = router_for("moderator")
+admin_router = router_for()
+
+
+class ListChange(BaseModel, extra="forbid"):
+    add: list[str] = Field([], max_length=MAX_ITEMS)
+    remove: list[str] = Field([], max_length=MAX_ITEMS)
 
 
 @router.get("/v1/lists", response_model=list[dict[str, Any]])
@@ -40,13 +50,38 @@ async def all_lists(backend: WithBackend) -> Json:
     return await _answer(backend, Lists.listing)
 
 
-@router.get("/v1/lists/{name}", response_model=dict[str, Any])
+@router.get("/v1/list-entries", response_model=list[dict[str, Any]])
+async def search_lists(
+    backend: WithBackend,
+    q: Annotated[str, Query(max_length=1000)] = "",
+    name: Annotated[str | None, Query(alias="list")] = None,
+    limit: Limit = 50,
+) -> Json:
+    """Entries that cover `q` in any usual spelling, then those that hold it, in one list or all."""
+    return await _answer(backend, lambda lists: lists.search(q, name, limit))
+
+
+@router.get("/v1/policy", response_model=dict[str, Any])
+async def read_policy(backend: WithBackend) -> Json:
+    """The policy in force. If none is applied, `version` is null and it is that of the settings."""
+
+    def read() -> Json:
+        state = read_state(backend.pool.services.control.read())
+        version = policy_version(state.policy_record) if state.policy_record else None
+        return Json(
+            {"version": version, "policy": in_full(state.policy or backend.settings.policy)}
+        )
+
+    return await backend.call(read)
+
+
+@admin_router.get("/v1/lists/{name}", response_model=dict[str, Any])
 async def one_list(backend: WithBackend, name: str) -> Json:
     """With `entities`, which maps each entry to when it expires."""
     return await _answer(backend, lambda lists: lists.in_full(name))
 
 
-@router.put(
+@admin_router.put(
     "/v1/lists/{name}",
     response_model=dict[str, Any],
     openapi_extra={"requestBody": {"required": True, "content": _ENTRIES}},
@@ -75,32 +110,33 @@ async def load_list(
         return await _answer(backend, load)
 
 
-@router.patch("/v1/lists/{name}", response_model=dict[str, Any])
+@admin_router.patch("/v1/lists/{name}", response_model=dict[str, Any])
 async def change_list(
     backend: WithBackend,
     name: str,
-    add: Spellings,
-    remove: Spellings,
+    body: ListChange,
     action: RuleAction | None = None,
     expires: str | None = None,
 ) -> Json:
-    """Add some entries and take off others. Changes that are made at once lose nothing."""
-    until = _until(expires)
+    """Remove some entries and add others. Concurrent changes lose nothing."""
+    until, add, remove = _until(expires), body.add, body.remove
 
     def change(lists: Lists) -> dict[str, Any]:
         new, old = named_entities("add", add), named_entities("remove", remove)
         if not (add or remove):
             raise FeedsiftError('send {"add": […]}, {"remove": […]} or both')
-        if not (new.found or old.found):
+        # An entry's own name may be read as another entity, as when its path has a percent sign.
+        listed = [spelling for spelling in remove if spelling.startswith("domain:")]
+        if not (new.found or old.found or listed):
             (new if add else old).require_some()
-        done = lists.change(name, new.found, old.found, action, until)
+        done = lists.change(name, new.found, [*old.found, *listed], action, until)
         counts = {"added": done.added, "removed": done.removed}
         return summary(name, done.stored) | counts | _faults(new, old)
 
     return await _answer(backend, change)
 
 
-@router.delete("/v1/lists/{name}", response_model=dict[str, Any])
+@admin_router.delete("/v1/lists/{name}", response_model=dict[str, Any])
 async def delete_list(backend: WithBackend, name: str) -> Json:
     """Delete a whole list."""
 

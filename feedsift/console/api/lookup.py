@@ -3,12 +3,16 @@
 from typing import Annotated, Any
 
 from fastapi import Query
+from msgspec.structs import asdict
 
 from feedsift.console.access.roles import router_for
 from feedsift.console.api.replies import Json
 from feedsift.console.api.review import Limit
 from feedsift.console.api.views import shown_case
 from feedsift.console.backend import WithBackend
+from feedsift.pipeline.answers import acting_thresholds
+from feedsift.review.lookup import CampaignSize, Case
+from feedsift.settings.policy import Policy
 
 Name = Annotated[str, Query(min_length=1, max_length=1000)]
 
@@ -17,12 +21,42 @@ admin_router = router_for()
 
 
 @router.get("/v1/lookup", response_model=list[dict[str, Any]])
-async def look_up(backend: WithBackend, id: Name, limit: Limit = 50) -> Json:
+async def look_up(
+    backend: WithBackend,
+    id: Name,
+    limit: Limit = 50,
+    offset: Annotated[int, Query(ge=0, le=2000)] = 0,
+) -> Json:
     """Posts with each verdict and answer. `id` is a post's id, a sender or a contact."""
-    return await backend.call(lambda: Json(list(map(shown_case, backend.lookup.cases(id, limit)))))
+
+    def shown() -> Json:
+        cases = backend.lookup.cases(id, offset + limit)[offset:]
+        sizes = backend.lookup.campaign_sizes(case.campaign for case in cases)
+        return Json(
+            [
+                asdict(shown_case(case))
+                | {
+                    "campaign_size": sizes.get(case.campaign, CampaignSize()),
+                    "asks": _deciding_detectors(case, backend.live.pipeline.policy),
+                }
+                for case in cases
+            ]
+        )
+
+    return await backend.call(shown)
 
 
 @admin_router.get("/v1/lookup/export", response_model=list[dict[str, Any]])
 async def export_author(backend: WithBackend, author: Name) -> Json:
     """All that is held about an author, with nothing masked."""
     return await backend.call(lambda: Json(backend.lookup.of_author(author)))
+
+
+def _deciding_detectors(case: Case, policy: Policy) -> list[str]:
+    """A post passes only once each of these has a no. A yes for the first flags it."""
+    acting = acting_thresholds(policy, case.post.get("source"))
+    scores = case.verdicts[-1]["scores"] if case.verdicts else {}
+    standing = (answer.labels for answer in case.answers if answer.undone_at is None)
+    said = {name: value for labels in standing for name, value in labels.items()}
+    stopping = [name for name in acting if said.get(name) or scores.get(name, -1) >= acting[name]]
+    return stopping or list(acting)[:1]

@@ -35,3 +35,12 @@ def test_a_block_reaches_classify_and_is_undone_by_the_entitys_name(console, eve
     eventually(lambda: classify(console, text)["action"] == before)
     assert answer(console, given[0], role="ingest").status_code == 403
     assert moderator.get("/v1/entities", params={"entity": "\0"}).status_code == 400
+
+
+def test_an_entitys_activity_shows_no_secret_as_a_contact(console):
+    text = "Card 4111 1111 1111 1111 is held, see old-mill.org or call +1 415 555 1024"
+    console.stock([{"text": text, "author": "kim", "source": "sms"}], "flagged")
+    found = console.client("moderator").get("/v1/entities/activity", params={"entity": RING})
+    assert found.json()["contacts"] == [{"entity": "phone:14155551024", "posts": 1}]
+    assert found.json()["senders"] == [{"entity": "sender:sms:kim", "posts": 1}]
+    assert "4111" not in found.json()["examples"][0]["post"]["text"]
