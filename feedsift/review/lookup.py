@@ -45,6 +45,7 @@ class CaseAnswer(Struct, omit_defaults=True):
     note: str | None = None
     undone_by: str | None = None
     undone_at: int | None = None
+    entity: str | None = None
 
 
 class Case(Struct):
@@ -187,7 +188,7 @@ def _cases(db: Connection, stored: list[StoredPost], labelled: list[Label]) -> I
         related = own + [label for label in labels_of.get(campaign, ()) if label.id != name]
         of_entity = labels_of.get(entities[name], []) if name in entities else []
         answers = [
-            CaseAnswer(post=label.id, **asdict(answer))
+            CaseAnswer(post=label.id, entity=label.entity, **asdict(answer))
             for label in related + of_entity
             for answer in label.answers
             if label.id == name or answer.scope == "campaign"

@@ -4,6 +4,9 @@
 export const PAGES = [
   { path: "review", title: "Review", roles: ["moderator"], module: "./pages/review.js" },
   { path: "flagged", title: "Flagged", roles: ["moderator"], module: "./pages/flagged.js" },
+  { path: "lookup", title: "Look-up", roles: ["moderator"], module: "./pages/lookup.js" },
+  { path: "waves", title: "Waves", roles: ["moderator"], module: "./pages/waves.js" },
+  { path: "lists", title: "Lists", roles: ["moderator"], module: "./pages/lists.js" },
   { path: "try", title: "Try a text", roles: ["moderator", "ingest"], module: "./pages/try.js" },
   { path: "history", title: "History", roles: ["moderator"], module: "./pages/history.js" },
   { path: "status", title: "Status", roles: ["metrics"], module: "./operations/status.js" },
