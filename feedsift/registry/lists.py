@@ -44,7 +44,7 @@ class Change(NamedTuple):
 
 
 class Match(Struct):
-    """`covers` is true if the entry is the entity that was searched for, or a wider one."""
+    """`covers` is true if the entry matches every post with the entity that was searched for."""
 
     list: str
     action: RuleAction
@@ -82,13 +82,13 @@ class Lists:
         """In one list or in all. Entries that cover the text come first."""
         query, found = ListQuery(text), list[Match]()
         for own, stored in (self.all() if name is None else {name: self.find(name)}).items():
-            if len(found) >= limit and not query.covering:
+            if len(found) >= limit and not query.names:
                 break
             with _named_in_errors(own):
                 lines = query.lines_in(entry_lines(self._registry.fetch(stored.file)))
             matching: dict[str, Match] = {}
             for entity, until in unexpired(map(bytes.decode, lines), now_ms()):
-                covers = entity in query.covering
+                covers = query.is_covered_by(entity)
                 matching[entity] = Match(own, stored.action, entity, _expiry(until), covers)
                 if len(matching) >= limit:
                     break

@@ -122,12 +122,16 @@ class Lookup(Connected):
             if post.place.flagged:
                 found.setdefault(post.campaign, post.seq)
         indexed = _FLAGS.join(words, words.c.rowid == posts.c.seq)
-        if terms := names_of(query, self.settings.prefix).terms:
+        terms = names_of(query, self.settings.prefix).terms
+        if terms:
             named = indexed.where(search.with_any_term(db, terms))
-            _add_campaigns(db, found, named, words.c.rowid, count)
-        if parts := parts_of(query):
-            worded = indexed.where(search.with_all_parts(db, parts))
-            _add_campaigns(db, found, worded, words.c.rowid, count)
+            for campaign, seq in db.execute(named.order_by(words.c.rowid.desc()).limit(_PAGE)):
+                found.setdefault(campaign, seq)
+        # One scan finds both the older of those posts and the posts with the query's words.
+        by_name = [[search.Word(term)] for term in terms]
+        if parts := list(filter(None, (part + by_name for part in parts_of(query) or [[]]))):
+            matching = indexed.where(search.with_all_parts(db, parts))
+            _add_campaigns(db, found, matching, words.c.rowid, count)
         return found
 
 

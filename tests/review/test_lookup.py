@@ -133,3 +133,8 @@ def test_any_start_of_a_uuid_is_found(desk):
         assert [case.id for case in desk.lookup.cases(name[:8])] == [name]
     assert desk.found("c3a1").keys() == {"ads:c3a1e4d0-77"}
     assert desk.found("B1E").keys() == {"ads:b1e29999-77"}
+
+
+def test_a_word_at_the_end_of_a_long_post_is_found(desk):
+    desk.post(("long", f"0.9 {'Dear friend, read on. ' * 500} inheritance"))
+    assert desk.found("inherit") == {"long": 1}

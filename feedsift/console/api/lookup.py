@@ -9,7 +9,7 @@ from feedsift.console.access.roles import router_for
 from feedsift.console.api.replies import Json
 from feedsift.console.api.review import Limit
 from feedsift.console.api.views import shown_case
-from feedsift.console.backend import WithBackend
+from feedsift.console.backend import Backend, WithBackend
 from feedsift.pipeline.answers import acting_thresholds
 from feedsift.review.lookup import CampaignSize, Case
 from feedsift.settings.policy import Policy
@@ -21,35 +21,25 @@ admin_router = router_for()
 
 
 @router.get("/v1/lookup", response_model=list[dict[str, Any]])
-async def look_up(
-    backend: WithBackend,
-    id: Name,
-    limit: Limit = 50,
-    offset: Annotated[int, Query(ge=0, le=2000)] = 0,
-) -> Json:
+async def look_up(backend: WithBackend, id: Name, limit: Limit = 50) -> Json:
     """Posts with each verdict and answer. `id` is a post's id, a sender or a contact."""
-
-    def shown() -> Json:
-        cases = backend.lookup.cases(id, offset + limit)[offset:]
-        sizes = backend.lookup.campaign_sizes(case.campaign for case in cases)
-        return Json(
-            [
-                asdict(shown_case(case))
-                | {
-                    "campaign_size": sizes.get(case.campaign, CampaignSize()),
-                    "asks": _deciding_detectors(case, backend.live.pipeline.policy),
-                }
-                for case in cases
-            ]
-        )
-
-    return await backend.call(shown)
+    return await backend.call(lambda: Json(_shown_cases(backend, id, limit)))
 
 
 @admin_router.get("/v1/lookup/export", response_model=list[dict[str, Any]])
 async def export_author(backend: WithBackend, author: Name) -> Json:
     """All that is held about an author, with nothing masked."""
     return await backend.call(lambda: Json(backend.lookup.of_author(author)))
+
+
+def _shown_cases(backend: Backend, query: str, limit: int) -> list[dict[str, Any]]:
+    """With what a moderator needs to overturn each."""
+    cases, policy = backend.lookup.cases(query, limit), backend.live.pipeline.policy
+    sizes, shown = backend.lookup.campaign_sizes(case.campaign for case in cases), []
+    for case in cases:
+        size, asks = sizes.get(case.campaign, CampaignSize()), _deciding_detectors(case, policy)
+        shown.append(asdict(shown_case(case)) | {"campaign_size": size, "asks": asks})
+    return shown
 
 
 def _deciding_detectors(case: Case, policy: Policy) -> list[str]:

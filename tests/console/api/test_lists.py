@@ -81,7 +81,8 @@ def test_a_moderator_searches_and_reads_the_policy_but_exports_nothing(console):
     assert found("evil.top", limit=1) == [("evil.top", True)]
     assert found("evil", list="ours") == found("", list="ours") == [("pay.evil.top", False)]
     assert found("bit.ly/abc") == [("bit.ly/AbC", False)]  # a path's case matters
-    assert found("07700 900123") == [("+447700900123", False)]
+    assert found("07700 900123") == found("sender:sms:+447700900123") == [("+447700900123", True)]
+    assert found("+1 770 090 0123") == [("+447700900123", False)]
     assert found("sender:sms:MyBank") == [("*:MyBank", True)]
     expires = moderator.get("/v1/lists").json()[0]["expires"]
     assert found(str(expires)) == found("feedsift-list") == found("\0(") == []

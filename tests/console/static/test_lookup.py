@@ -37,3 +37,16 @@ def test_a_post_is_overturned_alone_and_then_with_its_campaign(console, open_pag
     eventually(lambda: console.corrections() == dict.fromkeys(ids, "pass"))
     page.go_back()
     expect(page.locator(".case .given", has_text="for the campaign, on")).to_have_count(2)
+
+
+def test_a_post_that_newer_ones_push_out_stays_and_is_answered(console, open_page, eventually):
+    (first,) = console.stock([{"text": PARCEL.format(1), "author": "kim"}], "flagged")
+    page = open_page("lookup?q=kim", "moderator", has_touch=True)
+    expect(page.locator(".case")).to_have_count(1)
+    console.stock([{"text": f"See shop{n}.top", "author": "kim"} for n in range(10)], "flagged")
+    expect(page.get_by_role("button", name="Show 10 new")).to_be_visible()
+    press(page, "This post alone", "Not a scam")
+    eventually(lambda: console.corrections() == {first: "pass"})
+    expect(page.locator(".case .given")).to_contain_text("Passafter an answer")
+    page.get_by_role("button", name="Show older").click()
+    expect(page.locator(".case")).to_have_count(11)

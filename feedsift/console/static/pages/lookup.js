@@ -12,7 +12,7 @@ import { searchForm } from "./lookup/search.js";
 import { stateBadge } from "./waves/profile.js";
 
 const REFRESH_MS = 2000;
-const PAGE = 10;
+const [STEP, MOST] = [10, 320];
 
 export default function lookup(root, { signal }) {
   const query = address.get("q");
@@ -42,22 +42,35 @@ function casesLoader(query, signal) {
     empty: () => nothingFound(query),
     tools: h("span.muted", "The latest first"),
   });
-  async function read(offset) {
-    const [cases, profile] = await Promise.all([
-      get("v1/lookup", { id: query, limit: PAGE + 1, offset }),
-      offset ? null : profileOf(query),
+  let limit = Math.min(Math.max(Number.parseInt(address.get("limit")) || 0, STEP), MOST);
+  async function read() {
+    const [found, profile] = await Promise.all([
+      get("v1/lookup", { id: query, limit: limit + 1 }),
+      profileOf(query),
     ]);
-    const next = cases.length > PAGE ? (offset ?? 0) + PAGE : null;
-    return { cases: cases.slice(0, PAGE), profile, next };
+    const cases = found.slice(0, limit);
+    // Newer posts may have pushed out one that is on screen, and it must stay current.
+    const missing = rows.shown.filter(({ item }) => !cases.some(({ id }) => id === item.id));
+    const others = await Promise.all(missing.map(({ item }) => caseOf(item.id)));
+    return { cases, profile, others: others.filter(Boolean), hasOlder: found.length > limit };
   }
-  function draw(pages, isAsked) {
-    const [cases, { profile }] = [pages.flatMap((page) => page.cases), pages[0]];
-    const isEntity = profile && !cases.some(({ id }) => id === query);
-    return [isEntity ? entityLine(profile) : null, rows.show(cases, isAsked)];
+  function showOlder() {
+    address.set({ limit: (limit = Math.min(2 * limit, MOST)) });
+    loader.reload();
   }
-  const next = (page) => page.next;
-  return new Loader({ signal, every: REFRESH_MS, read, draw, next, moreLabel: "Show older" });
+  const older = h("button", { onclick: showOlder }, "Show older");
+  const cut = h("p.muted", `Only the latest ${MOST} are shown.`);
+  const draw = ({ cases, profile, others, hasOlder }, isAsked) => [
+    profile && !cases.some(({ id }) => id === query) && entityLine(profile),
+    rows.show(cases, isAsked, others),
+    hasOlder && (limit < MOST ? older : cut),
+  ];
+  const loader = new Loader({ signal, every: REFRESH_MS, read, draw });
+  return loader;
 }
+
+const caseOf = async (id) =>
+  (await get("v1/lookup", { id, limit: 1 })).find((one) => one.id === id);
 
 /** Null if the query names no sender or contact. */
 async function profileOf(entity) {

@@ -43,11 +43,11 @@ function listing(signal) {
     const next = found.length > PAGE ? (offset ?? 0) + PAGE : null;
     return { profiles: found.slice(0, PAGE), next };
   }
-  const draw = (pages, isAsked) =>
-    rows.show(
-      pages.flatMap((page) => page.profiles),
-      isAsked,
-    );
+  function draw(pages, isAsked) {
+    const profiles = pages.flatMap((page) => page.profiles);
+    const mayBeOnLaterPages = pages.at(-1).next ? rows.shown.map(({ item }) => item) : [];
+    return rows.show(profiles, isAsked, mayBeOnLaterPages);
+  }
   return new Loader({ signal, every: REFRESH_MS, read, draw, next: (page) => page.next }).element;
 }
 

@@ -96,8 +96,9 @@ export class AddForm {
       ...changeOf(list, { add }, options),
     });
     if (!done) return;
-    const known = add.length - reply.added - reply.bad;
-    say(`Added ${number(reply.added)} to ${list}${known ? `; ${number(known)} were on it` : ""}.`);
+    const hasKnown = add.length > reply.added + reply.bad;
+    const others = hasKnown ? " Those that it had already now have this expiry." : "";
+    say(`Added ${number(reply.added)} to ${list}.${others}`);
     if (reply.bad) redraw(this.#problems, leftOut(reply));
     else if (this.#entries.value === typed) this.#entries.value = "";
     this.#onAdded();

@@ -19,11 +19,17 @@ const DECIDERS = { model: "by the model", rule: "by a rule", moderator: "after a
 export class CaseRow {
   #case;
   #story = h("div.stack");
+  #events = h("div.fact");
   #reach = h("p.muted");
   #scores = h("div.fact");
   #note = h("input", { maxlength: 1000, placeholder: "Note (optional)", "aria-label": "Note" });
   #controls = h("div.stack");
-  element = h("li.entry.case", this.#story, h("div.stack", this.#controls, this.#scores));
+  element = h(
+    "li.entry.case",
+    this.#story,
+    h("div.stack.side", this.#controls, this.#scores),
+    this.#events,
+  );
 
   constructor(found) {
     this.update(found);
@@ -32,7 +38,8 @@ export class CaseRow {
   update(found) {
     const before = this.#case;
     const judged = judgement((this.#case = found));
-    redraw(this.#story, summary(found), conversation(judged), reasonsOf(judged), events(found));
+    redraw(this.#story, summary(found), conversation(judged), reasonsOf(judged));
+    redraw(this.#events, events(found));
     fill(this.#reach, reach(found, judged));
     fill(this.#scores, judged.scores ? [h("h3", "Scores"), scores(judged)] : null);
     if (String(before?.asks) !== String(found.asks)) this.#drawControls();
@@ -87,7 +94,6 @@ function summary(found) {
     "div.row",
     h("h2", postLink(id)),
     found.verdicts.length ? actionBadge(action) : badge("No verdict is stored"),
-    isPending(found) && badge("The new verdict is not published yet", "warn"),
     h(
       "span.facts",
       facts.filter(Boolean).map((fact) => h("span", fact)),
@@ -118,7 +124,12 @@ function events(found) {
     ...found.answers.map((answer) => [answer.at, answerLine(answer, found)]),
   ];
   const oldestFirst = lines.sort(([a], [b]) => a - b).map(([, line]) => line);
-  return h("div.fact", h("h3", "Verdicts and answers"), h("ol.given", oldestFirst));
+  const pending = "The answer is saved, but the trainer has not published its verdict yet.";
+  return [
+    h("h3", "Verdicts and answers"),
+    h("ol.given", oldestFirst),
+    isPending(found) && h("p.muted", pending),
+  ];
 }
 
 function verdictLine({ action, by, why, undone, shadow, at, reasons, post }) {

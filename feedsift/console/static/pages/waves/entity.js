@@ -8,19 +8,29 @@ import { onKeys } from "../../keys.js";
 import { Loader } from "../../loader.js";
 import { say } from "../../notices.js";
 import { entityName } from "../../posts/links.js";
-import { evidence } from "./evidence.js";
+import { evidence, listsCard } from "./evidence.js";
 import { stateBadge, stateOf } from "./profile.js";
 
 const REFRESH_MS = 3000;
 
 export function entityPage(entity, signal) {
   const controls = new Controls(signal, () => loader.reload());
+  // Apart from the rest and seldom, since it reads every list.
+  const listed = new Loader({
+    signal,
+    every: 10 * REFRESH_MS,
+    read: () => get("v1/list-entries", { q: entity }),
+    draw: listsCard,
+  });
   const loader = new Loader({
     signal,
     every: REFRESH_MS,
     read: () =>
       Promise.all([get("v1/entities", { entity }), get("v1/entities/activity", { entity })]),
-    draw: ([profile, activity]) => [controls.show(profile), evidence(profile, activity)],
+    draw: ([profile, activity]) => [
+      controls.show(profile),
+      evidence(profile, activity, listed.element),
+    ],
   });
   return loader.element;
 }

@@ -9,23 +9,26 @@ import { card, tile } from "../../layout.js";
 import { say } from "../../notices.js";
 import { givenLine } from "../../posts/given.js";
 import { entityLink, postLink, senderLink } from "../../posts/links.js";
-import { postText } from "../../posts/text.js";
+import { postName, postText } from "../../posts/text.js";
 import { actionBadge } from "../../posts/verdict.js";
+import { ruleBadge } from "../lists/policy.js";
 
 const MOST_ANSWERS = 10;
 const EFFECTS =
   "Block flags its recent and later posts. Clear passes its unsure posts and ends a block or a " +
   "wave; it lifts no flag of the model's.";
 
-export function evidence(profile, activity) {
+/** `listed` is the card that says which lists it is on. */
+export function evidence(profile, activity, listed) {
   const { senders, contacts, posts_read } = activity;
-  const among = `Posts among its latest ${number(posts_read)}.`;
+  const among = `Counted in its latest ${plural(posts_read, "post")}.`;
   const main = [
     card("Stored posts over time", chart(activity.timeline)),
     card("Examples", examples(profile.entity, activity.examples)),
   ];
   const aside = [
     card("Answers", answers(profile)),
+    listed,
     senders.length > 0 && card("Linked senders", linked(senders), h("small.muted", among)),
     contacts.length > 0 && card("Linked contacts", linked(contacts), h("small.muted", among)),
   ];
@@ -42,9 +45,9 @@ function tiles({ posts_10m, posts_24h, senders, recipients, mean_score, clean_po
   const [others, count] = senders ? ["Senders", senders] : ["Recipients", recipients];
   return h(
     "div.tiles",
-    tile("Ten minutes", number(posts_10m), "posts, about"),
-    tile("A day", number(posts_24h), "posts, about"),
-    count ? tile(others, number(count), "in its latest hour, about") : null,
+    tile("Posts in ten minutes", number(posts_10m), "estimated"),
+    tile("Posts in a day", number(posts_24h), "estimated"),
+    count ? tile(others, number(count), "in its latest hour") : null,
     tile("Mean scam score", percent(mean_score), "of its latest posts"),
     tile("Clean past", number(clean_posts), ["posts; first seen ", ago(first_at)]),
   );
@@ -112,4 +115,15 @@ function answers({ entity, answers: all, expires_at }) {
   const until = expires_at && `It stands until ${new Date(expires_at).toLocaleString()}.`;
   const latestFirst = all.slice(-MOST_ANSWERS).toReversed();
   return [h("ul.given", latestFirst.map(line)), until ? h("small.muted", until) : null];
+}
+
+/** From the matches of a search of the lists. */
+export function listsCard(matches) {
+  const line = ({ list, action, entity }) => {
+    const link = h("a", { href: address.of("lists", { list, q: entity }) }, list);
+    return h("li.row", ruleBadge(action), link, h("small.muted", postName(entity)));
+  };
+  const lines = matches.filter(({ covers }) => covers).map(line);
+  if (!lines.length) return card("Lists", h("p.muted", "It is on none."));
+  return card("Lists", h("ul.given", lines), h("small.muted", "A flag or allow list outranks any answer here."));
 }
