@@ -18,9 +18,11 @@ class ListQuery:
     which it names, as a domain covers its links."""
 
     def __init__(self, text: str) -> None:
-        parts, names = [text := " ".join(text.split())], list[str]()
+        text = " ".join(text.split())
+        parts, names = [text], list[str]()
         with suppress(FeedsiftError):  # it names no entity
-            names = [entity := entity_named(text), *_names_in_a_post(entity)]
+            entity = entity_named(text)
+            names = [entity, *_names_in_a_post(entity)]
             parts += [_distinctive_part(entity)]
         self.names = set(names)
         self._parts = [part.encode(errors="replace").lower() for part in dict.fromkeys(parts)]

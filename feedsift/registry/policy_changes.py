@@ -7,7 +7,7 @@ from typing import Any
 from feedsift.registry.versions import plain_policy
 from feedsift.settings.policy import Policy
 
-MOST_NAMED = 20  # of the domains or authors that one setting gains, or loses
+MOST_NAMED = 20  # added or removed domains or authors, for each setting
 
 
 def in_full(policy: Policy) -> Any:
@@ -21,6 +21,7 @@ def difference(before: Policy, after: Policy) -> list[str]:
 
 
 def _settings(policy: Policy) -> Iterator[tuple[str, Any]]:
+    """Each setting that has a value, under its dotted name."""
     fields = in_full(policy)
     rules, sources = fields.pop("rules", ()), fields.pop("sources")
     for prefix, table in [("", fields), *((f"sources.{n}.", own) for n, own in sources.items())]:

@@ -16,10 +16,10 @@ from feedsift.review.standing import NOTHING_NAMED, Named, key_of
 from feedsift.review.tables import labels, posts, waves, words
 from feedsift.settings import Settings
 from feedsift.text.index import EntityIndex, Mentions
-from feedsift.times import now_ms
+from feedsift.times import DAY_MS, HOUR_MS, now_ms
 
-REREAD_MS = 3_600_000  # how far back the inputs are searched for an entity's posts
-WAVE_MS = 86_400_000  # how long a wave stays open
+REREAD_MS = HOUR_MS  # how far back the inputs are searched for an entity's posts
+WAVE_MS = DAY_MS  # how long a wave stays open
 WATCH_DELAY_MS = 2000  # how long a change of the watch table may take to reach the workers
 WAVES_DETAIL = "waves"  # in a trainer's presence
 

@@ -21,13 +21,12 @@ from feedsift.schema import Verdict
 from feedsift.text.contacts import read_all
 from feedsift.text.entities import entity_of, sender_entity
 from feedsift.text.index import EntityIndex, Mentions
-from feedsift.times import now_ms
+from feedsift.times import MINUTE_MS, now_ms
 
 LATEST = 300  # posts that are read, from each of the two indexes
 MOST_LINKED = 12
 BARS = 24
-_MINUTE_MS = 60_000
-_STEPS_MS = [minutes * _MINUTE_MS for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 240, 480, 1440)]
+_STEPS_MS = [minutes * MINUTE_MS for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 240, 480, 1440)]
 
 Mask = Callable[[PostFields], str]  # gives a post's text as moderators are shown it
 

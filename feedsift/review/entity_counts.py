@@ -12,7 +12,7 @@ from feedsift.text.entities import counted_key
 from feedsift.times import now_ms
 
 TEN_MINUTES_MS, DAY_MS = 600_000, 86_400_000
-ESTABLISHED = 20  # posts of a clean past
+ESTABLISHED = 20  # clean posts, from which blocking an entity takes a confirmation
 
 
 class EntityCounts(Struct, omit_defaults=True):

@@ -46,7 +46,7 @@ def labels_by_campaign(
 
 
 def next_time(db: Connection) -> int:
-    """Later than every record so far, whatever the machines' clocks say."""
+    """Now, but later than every stored record, since machines' clocks may differ."""
     return max(now_ms(), (db.execute(select(func.max(labels.c.written_at))).scalar() or 0) + 1)
 
 
@@ -77,7 +77,7 @@ class LabelIndex:
                 self._index(db, *self._topic.read(position))
 
     def write(self, db: Connection, changed: Mapping[str, Label | None]) -> None:
-        """Within `writing`. Returns once Kafka has the records."""
+        """Call it inside `writing`. Returns once Kafka has the records."""
         if changed:
             start = self._position(db) or 0
             self._topic.write(changed)

@@ -122,11 +122,11 @@ class Lookup(Connected):
             if post.place.flagged:
                 found.setdefault(post.campaign, post.seq)
         indexed = _FLAGS.join(words, words.c.rowid == posts.c.seq)
-        terms = names_of(query, self.settings.prefix).terms
+        terms = names_of(query, self.settings.prefix, in_sentences=False).terms
         if terms:
             named = indexed.where(search.with_any_term(db, terms))
-            for campaign, seq in db.execute(named.order_by(words.c.rowid.desc()).limit(_PAGE)):
-                found.setdefault(campaign, seq)
+            for row in db.execute(named.order_by(words.c.rowid.desc()).limit(_PAGE)):
+                found.setdefault(row.campaign, row.seq)
         # One scan finds both the older of those posts and the posts with the query's words.
         by_name = [[search.Word(term)] for term in terms]
         if parts := list(filter(None, (part + by_name for part in parts_of(query) or [[]]))):

@@ -40,8 +40,9 @@ def parts_of(query: str) -> list[Part]:
     return parts
 
 
-def names_of(query: str, prefix: str) -> Names:
-    """Takes the query as a sender and as a contact, unless `kind:` before it settles which."""
+def names_of(query: str, prefix: str, in_sentences: bool = True) -> Names:
+    """Takes the query as a sender and as a contact, unless `kind:` before it settles which.
+    Without `in_sentences`, a contact counts only if no word stands beside it."""
     kind, _, name = query.partition(":")
     if kind == "sender":
         author = name.partition(":")[2]
@@ -50,8 +51,8 @@ def names_of(query: str, prefix: str) -> Names:
         senders, contacts = [], _contact_terms(name, f"http://{name}" if kind == "domain" else name)
     else:
         name = unquoted(query)
-        is_sentence = len(read(name).prose.split()) > 1  # which may hold a contact, but is none
-        contacts = _number_terms(name) if is_sentence else _contact_terms(name, name)
+        is_skipped = not in_sentences and len(read(name).prose.split()) > 1
+        contacts = _number_terms(name) if is_skipped else _contact_terms(name, name)
         senders = [query, name]
     concealed = [conceal(prefix, sender) for sender in dict.fromkeys(senders) if sender]
     return Names(concealed, [*map(sender_term, concealed), *contacts])

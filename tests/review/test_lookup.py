@@ -60,6 +60,7 @@ def test_a_post_is_found_by_sender_or_contact_in_any_spelling(desk, appeal):
     for query in (
         *("+1 202 555 0100", "(202) 555-0100", "sender:sms:+12025550100", "07700 900123"),
         *("phone:+447700900123", "parcel-help.top", "hxxp://parcel-help[.]top/x", "@HelpDesk77"),
+        "Our site is parcel-help.top",
     ):
         assert [case.id for case in desk.lookup.cases(query)] == ["b", "a"], query
 

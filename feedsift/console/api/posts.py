@@ -1,4 +1,4 @@
-"""Posts on their way in: to the stream, or, when a user reported them, to the pool."""
+"""Takes in posts: for the stream, or for the review pool if a user reported them."""
 
 import secrets
 
@@ -41,20 +41,20 @@ async def report_posts(request: Request, backend: WithBackend) -> Json:
 
 
 def _publish(backend: Backend, body: bytes) -> bytes:
-    batch = _named(body)
+    batch = _with_ids(body)
     backend.intake.publish("posts", list(map(str.encode, batch.ids)), batch.records)
     return _receipts(batch)
 
 
 def _report(backend: Backend, body: bytes) -> bytes:
-    batch = _named(body)
+    batch = _with_ids(body)
     verdicts = backend.live.pipeline.run(batch, backend.settings.cascade.budget_ms / 1000)
     backend.pool.report(*map(msgspec.json.decode, verdicts.encode(reasons=True, post=True)))
     return _receipts(batch)
 
 
-def _named(body: bytes) -> Batch:
-    """The posts, each with an id inside it, so that the caller can be told what it is."""
+def _with_ids(body: bytes) -> Batch:
+    """Decodes the posts. One without an id gets one, so that its receipt can name it."""
     records = split(body)
     batch = decode(records, lambda position: "")
     if all(batch.ids):

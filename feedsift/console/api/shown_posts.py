@@ -11,7 +11,7 @@ from feedsift.schema import Post
 MOST_FIELDS = 40
 FIELD_LENGTH = 300
 _UNMASKED = ("id", "source", "author", "created_at", "revision", "recipient", "conversation")
-_LEAST_CARD_NUMBER = 10**12
+_LOWEST_CARD_NUMBER = 10**12
 _Path = tuple[str | int, ...]
 
 
@@ -40,14 +40,14 @@ def _leaves(value: Any, path: _Path) -> Iterator[tuple[_Path, Any]]:
 
 
 def _masked_fields(leaves: dict[_Path, Any], turns: list[str]) -> dict[_Path, Any]:
-    """Any field may hold the text again, or be named after a secret. They are cut after masking,
-    so that no half of a code shows."""
+    """A field is masked twice: as a further turn, since it may repeat the text, and after its
+    name, such as "password". It is cut last, so that no half of a code shows."""
     plain = [str(value)[: 2 * FIELD_LENGTH] for value in leaves.values()]
     beside_turns = masked([*turns, *plain])[len(turns) :] if plain else []
     shown = {}
     for (path, value), text in zip(leaves.items(), beside_turns, strict=True):
         name = " ".join(str(key)[:40].replace("_", " ") for key in path[-2:]) + ": "
-        is_amount = not isinstance(value, str) and abs(value) < _LEAST_CARD_NUMBER
+        is_amount = not isinstance(value, str) and abs(value) < _LOWEST_CARD_NUMBER
         if is_amount and MASK not in masked([f"{name}1234"])[0]:
             text = str(value)
         else:
@@ -58,7 +58,7 @@ def _masked_fields(leaves: dict[_Path, Any], turns: list[str]) -> dict[_Path, An
 
 
 def _rebuilt(value: Any, path: _Path, leaves: dict[_Path, Any]) -> Any:
-    """With these leaves alone."""
+    """A copy of the nested value that holds only these leaves."""
     if not isinstance(value, dict | list):
         return leaves[path]
     keys = dict.fromkeys(leaf[len(path)] for leaf in leaves if leaf[: len(path)] == path)
