@@ -10,6 +10,8 @@ from sqlalchemy import Column, Connection, Select, func, select
 from feedsift.labels.answers import answers_on
 from feedsift.labels.erased import conceal
 from feedsift.labels.records import Label
+from feedsift.pipeline.answers import acting_thresholds
+from feedsift.registry.versions import read_state
 from feedsift.review import search
 from feedsift.review.history import FROM_LABEL, History, verdict_of
 from feedsift.review.items import GLANCE, Item, describe
@@ -19,6 +21,7 @@ from feedsift.review.queries import names_of, parts_of, unquoted
 from feedsift.review.services import Connected
 from feedsift.review.tables import IS_FLAGGED, labels, posts, words
 from feedsift.schema import Action, Post, Verdict
+from feedsift.settings.policy import Policy
 from feedsift.text.templates import from_hex, in_hex
 
 _PAGE = 200
@@ -84,6 +87,7 @@ class Lookup(Connected):
         Failing those, the posts whose id starts so."""
         ids = (query, query.strip(), unquoted(query))
         senders, terms = names_of(query.strip(), self.settings.prefix)
+        policy = self._policy()
         self.services.label_index.catch_up()
         with self._store.reading() as db:
             stored = [*posts_by_id(db, ids).values(), *latest_visible(db, terms, limit)]
@@ -93,7 +97,9 @@ class Lookup(Connected):
             if not (stored or labelled):
                 stored = _posts_by_start_of_id(db, unquoted(query))
             visible = [post for post in stored if post.place.visible]
-            found = sorted(_cases(db, visible, labelled), key=lambda case: case.id not in ids)
+            found = sorted(
+                _cases(db, visible, labelled, policy), key=lambda case: case.id not in ids
+            )
         return found[:limit]
 
     def campaign_sizes(self, campaigns: Iterable[str]) -> dict[str, CampaignSize]:
@@ -105,12 +111,15 @@ class Lookup(Connected):
 
     def of_author(self, author: str) -> list[Case]:
         """All that is held, also what moderators may not see."""
-        concealed = conceal(self.settings.prefix, author)
+        concealed, policy = conceal(self.settings.prefix, author), self._policy()
         self.services.label_index.catch_up()
         with self._store.reading() as db:
             own = ALL_POSTS.where(posts.c.seq.in_(search.posts_of_sender(db, concealed)))
             labelled = read_labels(db, ALL_LABELS.where(labels.c.author == concealed))
-            return list(_cases(db, read_posts(db, own.order_by(posts.c.seq)), labelled))
+            return list(_cases(db, read_posts(db, own.order_by(posts.c.seq)), labelled, policy))
+
+    def _policy(self) -> Policy:
+        return read_state(self.services.control.read()).policy or self.settings.policy
 
     def _flagged_campaigns(self, db: Connection, query: str, count: int) -> dict[int, int]:
         """For at least `count` campaigns if there are so many, the `seq` of the best match."""
@@ -177,7 +186,9 @@ def _posts_by_start_of_id(db: Connection, start: str) -> list[StoredPost]:
     return sorted(found, key=lambda post: -post.seq) if len(found) <= _MOST_BY_START else []
 
 
-def _cases(db: Connection, stored: list[StoredPost], labelled: list[Label]) -> Iterator[Case]:
+def _cases(
+    db: Connection, stored: list[StoredPost], labelled: list[Label], policy: Policy
+) -> Iterator[Case]:
     """A label whose post has left the store, or was only imported, is a case too."""
     histories = {post.id: (post.campaign, post.history) for post in stored if post.history}
     own_labels = labels_by_id(db, histories) | {label.id: label for label in labelled}
@@ -198,15 +209,25 @@ def _cases(db: Connection, stored: list[StoredPost], labelled: list[Label]) -> I
             if label.id == name or answer.scope == "campaign"
         ]
         standing = answers_on(name, related)
+        action = (history.published or history.current).action
         yield Case(
             id=name,
             campaign=in_hex(campaign) if campaign else own[0].campaign,
-            action=(history.published or history.current).action,
+            action=action if campaign else _answered_action(own[0], policy) or action,
             post=history.current.in_full()["post"],
             verdicts=_verdicts(history),
             answers=sorted(answers, key=lambda answer: answer.at),
             last_answer=standing[-1].id if standing else None,
         )
+
+
+def _answered_action(label: Label, policy: Policy) -> Action | None:
+    """For a post that has left the store. Its label keeps only the verdict before its answers."""
+    acting = acting_thresholds(policy, label.post.get("source"))
+    said = [value for detector, value in label.labels.items() if detector in acting]
+    if not (said and label.settles):
+        return None
+    return "flag" if any(said) else "pass"
 
 
 def _verdicts(history: History) -> list[Verdict]:

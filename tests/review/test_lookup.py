@@ -2,6 +2,9 @@ import random
 import uuid
 
 import pytest
+from sqlalchemy import true
+
+from feedsift.review.posts import delete_posts
 
 
 def test_flags_are_grouped_searched_overturned_and_restored(desk, parcel):
@@ -139,3 +142,15 @@ def test_any_start_of_a_uuid_is_found(desk):
 def test_a_word_at_the_end_of_a_long_post_is_found(desk):
     desk.post(("long", f"0.9 {'Dear friend, read on. ' * 500} inheritance"))
     assert desk.found("inherit") == {"long": 1}
+
+
+def test_a_post_that_has_left_the_store_has_the_action_of_its_answer(desk):
+    desk.post(("a", "0.9 Pay at a.top"), ("b", "0.5 Pay at b.top"), ("c", "0.9 Pay at c.top"))
+    desk.answer("a", scam=False)
+    desk.answer("b", scam=True)
+    desk.answer("c", sarcasm=False)
+    desk.catch_up()
+    with desk.services.store.writing() as db:
+        delete_posts(db, true())
+    actions = [case.action for name in "abc" for case in desk.lookup.cases(name)]
+    assert actions == ["pass", "flag", "flag"]

@@ -1,5 +1,8 @@
 import pytest
 
+from feedsift.registry.publishing import Registry
+from feedsift.settings.policy import Policy
+
 PARCEL = "Your parcel waits, pay the {} dollar fee at parcel-desk.com"
 SECRETS = ("4111 1111 1111 1111", "Tr0ub4dor3", "9f8Xk2Lm7Qp4Rs1Tv6Wy3Za5")
 PRIVATE = "Card {}, my password is {}. Sign in at https://app.example.com/in?token={}".format(
@@ -103,3 +106,10 @@ def test_cards_passwords_and_sign_in_links_are_masked_in_every_route(console):
         assert not [secret for secret in SECRETS if secret in text]
     assert console.backend.labels.get("b").text == edited["text"]
     assert "post" in look_up(console, "b")[0]["verdicts"][0]  # the text before the edit
+
+
+def test_a_case_asks_about_each_detector_that_stops_it(console, eventually):
+    with Registry(console.settings) as registry:
+        registry.apply_policy(Policy(thresholds={"spam": {"flag": 0.5}, "sarcasm": {"flag": 0.5}}))
+    (post,) = console.stock([PARCEL.format(2)], "flagged")
+    eventually(lambda: look_up(console, post)[0]["asks"] == ["scam", "spam"])

@@ -34,3 +34,17 @@ def test_one_key_blocks_or_clears_a_wave_and_u_takes_it_back(console, open_page,
     expect(page.locator("main")).to_contain_text("Not a domain")
     page.keyboard.press("c")
     assert console.backend.labels.get(RING).labels == {"scam": True}
+
+
+def test_a_host_that_many_use_is_blocked_only_once_that_is_confirmed(
+    console, open_page, eventually
+):
+    (post,) = console.stock(["Watch this one, https://youtube.com/watch?v=1"])
+    page = open_page("waves?entity=YouTube.com", "moderator")
+    expect(page.locator("main")).to_contain_text("A block must be confirmed")
+    page.keyboard.press("b")
+    anyway = page.get_by_role("button", name="Block anyway")
+    expect(anyway).to_be_visible()
+    assert console.labels() == []
+    anyway.click()
+    eventually(lambda: console.corrections() == {post: "flag"})
