@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import Column, Connection, Select, func, select
+from sqlalchemy import Column, Connection, Select, select
 
 from feedsift.labels.answers import answers_on
 from feedsift.labels.erased import conceal
@@ -14,7 +14,7 @@ from feedsift.pipeline.answers import acting_thresholds
 from feedsift.registry.versions import read_state
 from feedsift.review import search
 from feedsift.review.history import FROM_LABEL, History, verdict_of
-from feedsift.review.items import GLANCE, Item, describe
+from feedsift.review.items import GLANCE, Item, Reach, describe, reaches
 from feedsift.review.label_index import ALL_LABELS, labels_by_campaign, labels_by_id, read_labels
 from feedsift.review.posts import ALL_POSTS, StoredPost, posts_by_id, read_posts
 from feedsift.review.queries import names_of, parts_of, unquoted
@@ -27,13 +27,6 @@ from feedsift.text.templates import from_hex, in_hex
 _PAGE = 200
 _SHORTEST_ID_START, _MOST_BY_START = 4, 20
 _FLAGS = select(posts.c.campaign, posts.c.seq).where(IS_FLAGGED)
-
-
-class CampaignSize(Struct):
-    """In stored posts."""
-
-    posts: int = 0
-    flagged: int = 0
 
 
 class CaseAnswer(Struct, omit_defaults=True):
@@ -102,12 +95,11 @@ class Lookup(Connected):
             )
         return found[:limit]
 
-    def campaign_sizes(self, campaigns: Iterable[str]) -> dict[str, CampaignSize]:
-        sizes = select(posts.c.campaign, func.count(), func.count().filter(posts.c.flagged))
-        sizes = sizes.where(posts.c.campaign.in_(set(map(from_hex, campaigns))))
+    def reaches(self, campaigns: Iterable[str]) -> dict[str, Reach]:
+        """Of those campaigns that have a stored post."""
         with self._store.reading() as db:
-            rows = db.execute(sizes.group_by(posts.c.campaign)).all()
-        return {in_hex(campaign): CampaignSize(*size) for campaign, *size in rows}
+            found = reaches(db, list(set(map(from_hex, campaigns))))
+        return {in_hex(campaign): reach for campaign, reach in found.items()}
 
     def of_author(self, author: str) -> list[Case]:
         """All that is held, also what moderators may not see."""
@@ -160,8 +152,8 @@ def _add_campaigns(
     page, size = matching, max(_PAGE, count)
     while len(found) < count:
         rows = db.execute(page.order_by(seq.desc()).limit(size)).all()
-        for campaign, latest in rows:
-            found.setdefault(campaign, latest)
+        for row in rows:
+            found.setdefault(row.campaign, row.seq)
         if len(rows) < size:
             break
         page = matching.where(seq < rows[-1].seq, posts.c.campaign.not_in(list(found)[-_PAGE:]))

@@ -11,7 +11,8 @@ from feedsift.console.api.review import Limit
 from feedsift.console.api.views import shown_case
 from feedsift.console.backend import Backend, WithBackend
 from feedsift.pipeline.answers import acting_thresholds
-from feedsift.review.lookup import CampaignSize, Case
+from feedsift.review.items import Reach
+from feedsift.review.lookup import Case
 from feedsift.settings.policy import Policy
 
 Name = Annotated[str, Query(min_length=1, max_length=1000)]
@@ -35,10 +36,10 @@ async def export_author(backend: WithBackend, author: Name) -> Json:
 def _shown_cases(backend: Backend, query: str, limit: int) -> list[dict[str, Any]]:
     """With what a moderator needs to overturn each."""
     cases, policy = backend.lookup.cases(query, limit), backend.live.pipeline.policy
-    sizes, shown = backend.lookup.campaign_sizes(case.campaign for case in cases), []
+    reaches, shown = backend.lookup.reaches(case.campaign for case in cases), []
     for case in cases:
-        size, asks = sizes.get(case.campaign, CampaignSize()), _deciding_detectors(case, policy)
-        shown.append(asdict(shown_case(case)) | {"campaign_size": size, "asks": asks})
+        reach, asks = reaches.get(case.campaign, Reach(0, 0, 0)), _deciding_detectors(case, policy)
+        shown.append(asdict(shown_case(case)) | {"reach": reach, "asks": asks})
     return shown
 
 

@@ -40,7 +40,7 @@ export class CaseRow {
     const judged = judgement((this.#case = found));
     redraw(this.#story, summary(found), conversation(judged), reasonsOf(judged));
     redraw(this.#events, events(found));
-    fill(this.#reach, reach(found, judged));
+    fill(this.#reach, consequences(found, judged));
     fill(this.#scores, judged.scores ? [h("h3", "Scores"), scores(judged)] : null);
     if (String(before?.asks) !== String(found.asks)) this.#drawControls();
     if (before && before.post.text !== found.post.text) ignoreClicks(this.element);
@@ -109,7 +109,7 @@ function isPending({ id, action, asks, answers, verdicts }) {
   return action !== (asks.some((detector) => latest.labels[detector]) ? "flag" : "pass");
 }
 
-function reach({ campaign_size: { posts, flagged } }, { by, action }) {
+function consequences({ reach: { posts, flagged } }, { by, action }) {
   const size = `${plural(posts, "stored post")}, ${number(flagged)} flagged.`;
   const effect =
     by === "rule" && action !== "review"

@@ -125,5 +125,9 @@ export function listsCard(matches) {
   };
   const lines = matches.filter(({ covers }) => covers).map(line);
   if (!lines.length) return card("Lists", h("p.muted", "It is on none."));
-  return card("Lists", h("ul.given", lines), h("small.muted", "A flag or allow list outranks any answer here."));
+  return card(
+    "Lists",
+    h("ul.given", lines),
+    h("small.muted", "A flag or allow list outranks any answer here."),
+  );
 }
