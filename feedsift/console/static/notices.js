@@ -35,16 +35,6 @@ export function showStale(loader, trouble) {
   if (banners.map((one) => one.textContent).join("") !== place.textContent) fill(place, banners);
 }
 
-/** A place for an error that lasts while a page cannot load: `show(error)`, and `show()` to end. */
-export function troubleBanner() {
-  const element = h("div", { role: "alert" });
-  const show = (error) => {
-    const text = error ? sentence(error.message) : "";
-    if (text !== element.textContent) fill(element, error && h("p.banner.bad", text));
-  };
-  return { element, show };
-}
-
 /** Resolves to whether the user agreed. */
 export function confirm(question, detail, action) {
   const answer = (value) => () => dialog.close(value);

@@ -2,13 +2,14 @@
 
 import { act, actionButton } from "../actions.js";
 import { address } from "../address.js";
-import { labelBadges, undo } from "../answers.js";
+import { undo } from "../answers.js";
 import { get } from "../api.js";
 import { fill, h } from "../dom.js";
-import { ago, plural } from "../format.js";
+import { plural } from "../format.js";
 import { empty, heading } from "../layout.js";
 import { Loader } from "../loader.js";
 import { say } from "../notices.js";
+import { givenLine } from "../posts/given.js";
 import { entityLink, postLink } from "../posts/links.js";
 import { postName, postText } from "../posts/text.js";
 import { redraw } from "../redraw.js";
@@ -106,14 +107,4 @@ function entry({ id, entity, post, answers }, isTheirs) {
   return h("li.entry", { class: isUndone && "settled" }, body, button);
 }
 
-function given({ labels, by, at, scope, note, undone_by, undone_at }) {
-  const facts = [
-    h("a", { href: address.of("history", { by }) }, postName(by)),
-    ago(at),
-    scope === "post" && "for this post alone",
-    note && postName(note),
-    undone_at && ["undone ", undone_by && ["by ", postName(undone_by), " "], ago(undone_at)],
-  ];
-  const spans = facts.filter(Boolean).map((fact) => h("span", fact));
-  return h("li.row", { class: undone_at && "undone" }, labelBadges(labels), h("span.facts", spans));
-}
+const given = (answer) => givenLine(answer, answer.scope === "post" && "for this post alone");
