@@ -51,7 +51,7 @@ def test_a_token_signs_in_to_its_own_pages_until_it_is_revoked(console, new_page
     expect(page.get_by_text("That token is unknown or revoked.")).to_be_visible()
     page.get_by_label("Token").fill(console.token("moderator", "ana"))
     page.keyboard.press("Enter")
-    pages = ["Review", "Flagged", "Try a text", "History", "API"]
+    pages = ["Review", "Flagged", "Look-up", "Waves", "Lists", "Try a text", "History", "API"]
     expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(pages)
     assert console.token("moderator", "ana") not in str(page.context.storage_state())
     console.backend.keyring.tokens.revoke("ana")
