@@ -1,47 +1,44 @@
-"""Install one conda-forge package: `python -m feedsift.downloads.conda SPEC FOLDER [FLAG]`.
+"""Packages from conda-forge. py-rattler runs in a subprocess, to keep its threads out of ours."""
 
-`--alone` leaves out its dependencies; `--unpack` also only unpacks it, for a package of data.
-This runs as a process of its own, so that py-rattler's threads and memory never enter `up`.
-"""
-
-import asyncio
-import os
+import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
 
-from rattler import Client, Config, Gateway, VirtualPackage, install, solve
-from rattler.package_streaming import download_and_extract
+from feedsift.downloads.cache import cached
+from feedsift.errors import FeedsiftError
 
-from feedsift.downloads.condarc import channel
-
-
-async def _install(spec: str, folder: Path, alone: bool, unpack: bool) -> None:
-    config = Config.load_from_default_locations("pixi")  # mirrors, proxies and certificates
-    client = Client.from_config(config)
-    records = await solve(
-        [channel()],
-        [spec],
-        gateway=Gateway.from_config(config, client=client, show_progress=True),
-        virtual_packages=VirtualPackage.detect(),
-    )
-    if alone or unpack:
-        records = [record for record in records if record.name.normalized == spec.split()[0]]
-    if unpack:
-        await download_and_extract(client, records[0].url, folder, records[0].sha256)
-    else:
-        await install(records, folder, client=client)
+Mode = Literal["with-dependencies", "alone", "unpack"]
 
 
-def _run() -> int:
-    try:
-        alone, unpack = "--alone" in sys.argv, "--unpack" in sys.argv
-        asyncio.run(_install(sys.argv[1], Path(sys.argv[2]), alone, unpack))
-    except Exception as error:  # py-rattler's errors share no base class
-        print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
-        return 1
-    return 0
+def fetch(spec: str, folder: Path, mode: Mode, advice: str = "") -> None:
+    """Put the package into the folder. `advice` ends the message if that fails."""
+    command = [sys.executable, "-P", "-m", "feedsift.downloads.installer", spec, str(folder), mode]
+    # The installer ends when its stdin closes. It has its own group, so Ctrl-C reaches only us.
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, errors="replace", process_group=0
+    ) as installer:
+        assert installer.stdout
+        cause = installer.stdout.read().strip()
+        status = installer.wait()
+    if status < 0:
+        cause = f"the installer was ended by signal {-status}"
+    if status:
+        raise FeedsiftError(
+            f"cannot fetch {spec.split()[0]} from conda-forge: {cause or f'exit status {status}'}\n"
+            f"Run the command again{advice}."
+        )
 
 
-if __name__ == "__main__":
-    # Skips Python's shutdown: py-rattler's threads may still call into Python then, and crash it.
-    os._exit(_run())
+def unpacked(package: str, release: str, inside: str, what: str) -> Path:
+    """The cached copy of the folder `inside` a package of data; the rest of it is not kept."""
+    name = Path(inside).name
+
+    def fill(folder: Path) -> None:
+        print(f"Fetching {what} from conda-forge, once.", file=sys.stderr)
+        with TemporaryDirectory(dir=folder) as whole:
+            fetch(f"{package} =={release}", Path(whole), "unpack")
+            Path(whole, inside).rename(folder / name)
+
+    return cached(f"{package}-{release}", fill) / name

@@ -16,6 +16,7 @@ from feedsift.downloads.cache import cache_folder, cached
 from feedsift.errors import FeedsiftError
 from feedsift.stack import toolchain
 from feedsift.stack.guard import Guard
+from feedsift.stack.java import java_environment
 
 POM = Path(__file__).with_name("pom.xml")
 TRUST_STORE_MAKER = Path(__file__).with_name("TrustStore.java")
@@ -23,6 +24,10 @@ MAVEN_ARGUMENTS = (
     "--batch-mode",
     "--strict-checksums",
     "--update-snapshots",  # also retries what failed to download last time
+    # Most of the time is spent waiting for some 300 small files, by default one after another.
+    "-Daether.dependencyCollector.impl=bf",
+    "-Daether.dependencyCollector.bf.threads=8",
+    "-Dmaven.artifact.threads=8",
     "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies",
     "-DincludeScope=runtime",
     "-DoutputDirectory=.",
@@ -37,16 +42,23 @@ def kafka_jars(java: Path) -> Path:
 
 def _maven_environment(java: Path, folder: Path) -> dict[str, str]:
     """Makes Maven run on this Java, whatever JAVA_HOME says."""
-    environment = {name: value for name, value in os.environ.items() if name != "JAVA_HOME"}
+    environment = java_environment()
+    environment.pop("JAVA_HOME", None)
     environment["PATH"] = os.pathsep.join((str(java.parent), *os.get_exec_path()))
+    options = ["-XX:TieredStopAtLevel=1"]  # a short run is over before optimising pays
     bundle = ssl.get_default_verify_paths().cafile
     if bundle and java.is_relative_to(cache_folder()):
         # A downloaded Java knows nothing of the authorities that this machine trusts.
-        made = subprocess.run([java, TRUST_STORE_MAKER, bundle, "roots"], cwd=folder)
+        made = subprocess.run(
+            [java, TRUST_STORE_MAKER, bundle, "roots"], cwd=folder, env=environment
+        )
         if made.returncode:
             raise FeedsiftError(f"Java cannot read the CA bundle {bundle}")
-        trust = "-Djavax.net.ssl.trustStore=roots -Djavax.net.ssl.trustStorePassword=changeit"
-        environment["MAVEN_OPTS"] = f"{trust} {environment.get('MAVEN_OPTS', '')}"
+        options += [
+            "-Djavax.net.ssl.trustStore=roots",
+            "-Djavax.net.ssl.trustStorePassword=changeit",
+        ]
+    environment["MAVEN_OPTS"] = " ".join([*options, environment.get("MAVEN_OPTS", "")])
     return environment
 
 

@@ -9,6 +9,7 @@ from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.stack import toolchain
 from feedsift.stack.files import write_private
 from feedsift.stack.jars import kafka_jars
+from feedsift.stack.java import java_environment
 from feedsift.stack.ports import LOOPBACK, is_listening
 from feedsift.stack.retention import retention
 from feedsift.stack.server import Server
@@ -51,6 +52,9 @@ class PrivateKafka(Server):
     @property
     def address(self) -> str:
         return f"{LOOPBACK}:{self.ports[0]}"
+
+    def _environment(self) -> dict[str, str]:
+        return java_environment()
 
     def _listeners(self) -> dict[str, object]:
         controller = f"{LOOPBACK}:{self.ports[1]}"

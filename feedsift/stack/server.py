@@ -66,10 +66,18 @@ class Server(ABC):
         with self._lock:
             self.stop()
 
+    def _environment(self) -> dict[str, str] | None:
+        """The server's variables, if they differ from ours."""
+        return None
+
     def _child(self, command: Sequence[str | Path]) -> Child:
         log = self.settings.folder("logs") / f"{self.name}.log"
-        locks = [self._lock.fileno()]
-        return Child(self.name, command, self._guard, log, cwd=self.folder, pass_fds=locks)
+        options = {
+            "cwd": self.folder,
+            "env": self._environment(),
+            "pass_fds": [self._lock.fileno()],
+        }
+        return Child(self.name, command, self._guard, log, **options)
 
     def _choose_access(self) -> None:
         """Keep the password, and each port that is still free, so that clients reconnect."""

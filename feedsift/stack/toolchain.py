@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from feedsift.downloads.cache import cached
-from feedsift.errors import FeedsiftError
-from feedsift.stack.guard import Guard
+from feedsift.downloads.conda import Mode, fetch
 
 
 @dataclass(frozen=True)
@@ -21,11 +20,11 @@ class Tool:
     package: str  # conda-forge's, for a machine that lacks the program
     release: str
     folder: str = "bin"  # of the program, in that package
-    alone: bool = False  # leaves out the package's dependencies
+    mode: Mode = "with-dependencies"
 
 
 JAVA = Tool("java", "-version", r'version "(\d+)\.?(\d*)', (17, 0), "openjdk", "21", "lib/jvm/bin")
-MAVEN = Tool("mvn", "--version", r"Apache Maven (\d+)\.(\d+)", (3, 6), "maven", "3", alone=True)
+MAVEN = Tool("mvn", "--version", r"Apache Maven (\d+)\.(\d+)", (3, 6), "maven", "3", mode="alone")
 REDIS = Tool("redis-server", "--version", r" v=(\d+)\.(\d+)", (7, 0), "redis-server", "8")
 
 
@@ -56,13 +55,4 @@ def find(tool: Tool, environment: dict[str, str] | None = None) -> Path:
 def _install(tool: Tool, folder: Path) -> None:
     wanted = f"{tool.program} {tool.oldest[0]}.{tool.oldest[1]} or later"
     print(f"No {wanted} on PATH; fetching it from conda-forge, once.", file=sys.stderr)
-    spec = f"{tool.package} {tool.release}.*"
-    command = [sys.executable, "-P", "-m", "feedsift.downloads.conda", spec, str(folder)]
-    if tool.alone:
-        command.append("--alone")
-    with Guard() as guard:
-        status = guard.popen(command, stdout=2).wait()  # its progress goes to our stderr
-    if status:
-        raise FeedsiftError(
-            f"cannot fetch {tool.package} from conda-forge; check the network, or install {wanted}"
-        )
+    fetch(f"{tool.package} {tool.release}.*", folder, tool.mode, f", or install {wanted}")

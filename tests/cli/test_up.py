@@ -54,8 +54,8 @@ def assert_private(settings, family):
 def test_up_is_private_is_alone_and_after_kill_9_comes_back_with_its_data(
     tmp_path, spawn, eventually, alive
 ):
-    settings = Settings(home=tmp_path / "my home")
-    environment = environment_for(settings)
+    settings = Settings(home=tmp_path / "my hømé")
+    environment = environment_for(settings) | {"LC_ALL": "C"}
     first = start(spawn, "up", environment)
     assert asked_for(settings).is_ready(roster(settings))
     family = psutil.Process(first.pid).children(recursive=True)

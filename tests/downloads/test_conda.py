@@ -2,15 +2,21 @@
 
 import hashlib
 import json
+import os
+import socket
 import subprocess
+import sys
 import tarfile
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import psutil
 import pytest
 
 from feedsift.downloads import condarc
+from feedsift.downloads.cache import COMPLETE
+from feedsift.downloads.conda import fetch, unpacked
 from feedsift.errors import FeedsiftError
 from feedsift.stack.toolchain import Tool, find
 
@@ -77,3 +83,31 @@ def test_condarc_names_the_mirror(text, channel, tmp_path, monkeypatch):
     monkeypatch.delenv("CONDA_CHANNEL_ALIAS", raising=False)
     monkeypatch.setenv("CONDARC", str(tmp_path / "condarc"))
     assert condarc.channel() == channel
+
+
+def test_a_failure_names_its_cause(mirror, tmp_path):
+    with pytest.raises(FeedsiftError, match=r"cannot fetch other-tool .*No candidates"):
+        fetch("other-tool 1.*", tmp_path / "tool", "alone")
+
+
+def test_data_is_unpacked_and_only_the_wanted_folder_is_kept(mirror):
+    folder = unpacked("tiny-tool", "1.0", "bin", "a tool")
+    assert "from the mirror" in (folder / "tiny-tool").read_text()
+    assert {path.name for path in folder.parent.iterdir()} == {"bin", COMPLETE}
+
+
+def test_a_download_ends_with_the_process_that_wanted_it(tmp_path, eventually, alive):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        (tmp_path / "condarc").write_text(
+            f"custom_channels:\n  conda-forge: http://127.0.0.1:{silent.getsockname()[1]}\n"
+        )
+        code = f"from feedsift.downloads.conda import fetch; fetch('x', {str(tmp_path)!r}, 'alone')"
+        own = {"CONDARC": str(tmp_path / "condarc"), "RATTLER_CACHE_DIR": str(tmp_path / "cache")}
+        command = [sys.executable, "-c", code]
+        with subprocess.Popen(command, env=os.environ | own) as parent:
+            request, _ = silent.accept()
+            installers = psutil.Process(parent.pid).children()
+            parent.kill()
+        with request:
+            assert installers
+            eventually(lambda: not alive(installers))

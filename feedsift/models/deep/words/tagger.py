@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from feedsift.downloads.archive import unpacked
-from feedsift.errors import FeedsiftError
+from feedsift.downloads.conda import unpacked
+from feedsift.extras import needs_extra
 
 _RELEASE = "3.8.0"
 _LONGEST = 400  # words tagged at once: spaCy's memory grows with the batch's words
@@ -23,12 +23,8 @@ class Tag(NamedTuple):
 
 @cache
 def english() -> Any:
-    try:
+    with needs_extra("english", "the tagger of `expansion`, `temporal` and `lemmatise`"):
         import spacy
-    except ImportError:
-        raise FeedsiftError(
-            "expansion, temporal and lemmatise need a tagger: pip install 'feedsift[english]'"
-        ) from None
     folder = unpacked(
         "spacy-model-en_core_web_sm",
         _RELEASE,

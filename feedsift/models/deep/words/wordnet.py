@@ -4,7 +4,7 @@ import os
 from functools import cache
 from pathlib import Path
 
-from feedsift.downloads.archive import unpacked
+from feedsift.downloads.conda import unpacked
 
 KINDS = ("noun", "verb", "adj", "adv")
 _ENDINGS = {
