@@ -71,10 +71,20 @@ def feedsift(
     """Flag scams, spam and sarcasm in social feeds and SMS as they arrive."""
 
 
+def _open_closed_streams() -> None:
+    """After `>&-`, use /dev/null. Otherwise the next file opened would get that descriptor."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)  # the lowest free number: the stream's own
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, errors="replace", closefd=False))
+
+
 def main() -> None:
+    _open_closed_streams()
     # Idle BLAS threads spin at import, and nothing on the serving path uses them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for library in ("kafka", "aiokafka"):  # what matters of theirs is raised, and then said once
+    for library in ("kafka", "aiokafka"):  # their errors reach the user as exceptions
         logging.getLogger(library).addHandler(logging.NullHandler())
     warnings.formatwarning = lambda message, *_, **__: f"feedsift: {message}\n"
     try:
