@@ -1,7 +1,8 @@
 # Each target installs what it needs into .venv. The machine needs Python 3.11 to 3.13.
 
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install
+# Python compiles what it imports; compiling every module now would double the install's time.
+INSTALL := $(BIN)/python -m pip install $(if $(PYTHONDONTWRITEBYTECODE),,--no-compile)
 
 SUITABLE := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
 PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; do \

@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 from typing import cast
 
 from feedsift.errors import FeedsiftError
+from feedsift.extras import needs_extra
 from feedsift.models.interface import Architecture
 
 ARCHITECTURES = {
@@ -24,4 +25,5 @@ PRETRAINED = frozenset({"transformer", "adapter"})  # they know more text than t
 def architecture(name: str) -> Architecture:
     if name not in ARCHITECTURES:
         raise FeedsiftError(f'no architecture "{name}"; choose among {", ".join(ARCHITECTURES)}')
-    return cast(Architecture, resolve_name(ARCHITECTURES[name]))
+    with needs_extra("deep", f"the {name} architecture"):
+        return cast(Architecture, resolve_name(ARCHITECTURES[name]))

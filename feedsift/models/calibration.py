@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 FEWEST_OF_EACH = 10  # answers, yes and no, below which a fitted curve would be noise
 _BINS = 10
+_SLOPE_PENALTY = 1e-4  # keeps the fit defined when all logits are equal
 _STEEPEST, _MOST_MISTAKES = 6.0, 0.25
 
 
@@ -12,7 +13,8 @@ def fit_platt(
     logits: ArrayLike, truth: ArrayLike, weights: ArrayLike | None = None
 ) -> tuple[float, float]:
     """The slope and intercept that calibrate held-out logits; (1, 0) if there are too few."""
-    from sklearn.linear_model import LogisticRegression
+    from scipy.optimize import minimize
+    from scipy.special import expit
 
     raw, yes = np.asarray(logits, np.float64), np.asarray(truth, bool)
     positives, negatives = yes.sum(), (~yes).sum()
@@ -21,15 +23,19 @@ def fit_platt(
     # Platt's softened targets keep the slope finite when the two classes do not overlap.
     targets = np.where(yes, (positives + 1) / (positives + 2), 1 / (negatives + 2))
     counts = np.ones(len(raw)) if weights is None else np.asarray(weights, np.float64)
-    curve = LogisticRegression(C=1e4).fit(
-        np.tile(raw, 2)[:, None],
-        np.repeat([1, 0], len(raw)),
-        np.concatenate([counts * targets, counts * (1 - targets)]),
-    )
-    if curve.coef_[0, 0] <= 0:  # it learned nothing that holds, so only the base rate is known
+
+    def loss_and_gradient(point: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        slope, intercept = point
+        odds = slope * raw + intercept
+        loss = counts @ (np.logaddexp(0, odds) - targets * odds) + _SLOPE_PENALTY * slope**2 / 2
+        errors = counts * (expit(odds) - targets)
+        return loss, np.array([errors @ raw + _SLOPE_PENALTY * slope, errors.sum()])
+
+    slope, intercept = minimize(loss_and_gradient, (0, 0), jac=True, method="L-BFGS-B").x
+    if slope <= 0:  # the logits predict nothing, so only the base rate is known
         share = np.average(targets, weights=counts)
         return 0.0, float(np.log(share / (1 - share)))
-    return float(curve.coef_[0, 0]), float(curve.intercept_[0])
+    return float(slope), float(intercept)
 
 
 def fit_change(

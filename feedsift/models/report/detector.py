@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sklearn.decomposition import PCA
 
 from feedsift.models.assessment import Summary
 from feedsift.models.evaluation import Ranking
@@ -106,13 +105,14 @@ def _map(contender: Contender, own: Answered, posts: Sequence[LabelledPost]) -> 
     embedded = contender.model.embed([posts[row]["text"] for row in own.rows[shown]])
     if len(shown) < 3 or not np.ptp(embedded, axis=0).any():
         return tag("p", f"{contender.name}: too few different posts to map.")
-    pca = PCA(2, random_state=0)
-    places, truth = pca.fit_transform(embedded), own.truth[shown]
+    left, singular, _ = np.linalg.svd(embedded - embedded.mean(axis=0), full_matrices=False)
+    places, truth = left[:, :2] * singular[:2], own.truth[shown]
+    explained = singular[:2] ** 2 / (singular**2).sum()
     series = [
         Series(name, places[members, 0], places[members, 1], "dots")
         for name, members in (("no", ~truth), ("yes", truth))
     ]
-    first, second = (f"{share:.0%} of the variance" for share in pca.explained_variance_ratio_)
+    first, second = (f"{share:.0%} of the variance" for share in explained)
     return chart(contender.name, series, f"First: {first}", f"Second: {second}")
 
 

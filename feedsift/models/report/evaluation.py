@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from feedsift.extras import MissingExtra, needs_extra
 from feedsift.models.assessment import Assessment, Scored, Summary
 from feedsift.models.deep.card import Card, read_card
 from feedsift.models.evaluation import Ranking
@@ -13,7 +14,6 @@ from feedsift.models.report.charts import Series, chart
 from feedsift.models.report.contender import Contender
 from feedsift.models.report.detector import detector_section
 from feedsift.models.report.markup import Content, Html, page, table, tag
-from feedsift.models.report.topics import topics_section
 from feedsift.schema import LabelledPost
 
 _AVERAGED = {"f1": "F1", "roc_auc": "ROC AUC"}
@@ -39,8 +39,20 @@ def evaluation_page(
         _overview(contenders, posts, threshold),
         sections,
         _training(contenders),
-        topics_section(contenders, posts, threshold),
+        tag("h2", "Topics"),
+        _topics(contenders, posts, threshold),
     )
+
+
+def _topics(
+    contenders: Sequence[Contender], posts: Sequence[LabelledPost], threshold: float
+) -> Content:
+    try:
+        with needs_extra("deep", "This section"):
+            from feedsift.models.report.topics import topics_section
+    except MissingExtra as missing:
+        return tag("p", str(missing))
+    return topics_section(contenders, posts, threshold)
 
 
 def _overview(

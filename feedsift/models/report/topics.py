@@ -21,7 +21,6 @@ _READ = 2000  # characters of a post
 def topics_section(
     contenders: Sequence[Contender], posts: Sequence[LabelledPost], threshold: float
 ) -> Iterator[Content]:
-    yield tag("h2", "Topics")
     rows = sample_rows(len(posts), _MOST_POSTS)
     sample = [posts[row] for row in rows]
     texts = [_content_words(post["text"]) for post in sample]
