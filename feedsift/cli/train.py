@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(add_completion=False)
 
-_SURE = 0.9
+_CONTRADICTION = 0.9  # the gap between a score and its label
 
 
 @app.command()
@@ -37,13 +37,15 @@ def train(
     arch: Annotated[str, typer.Option(metavar="NAME", help="The architecture.")] = "fast",
     start: Annotated[
         str | None,
-        typer.Option("--from", metavar="MODEL", help="Go on from this model, or from `starter`."),
+        typer.Option("--from", metavar="MODEL", help="Continue training this model, or `starter`."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
-    epochs: Annotated[int | None, typer.Option(min=1, help="Passes at most.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="The most passes over the data.")
+    ] = None,
     device: Annotated[str | None, typer.Option(metavar="NAME", help="auto, cpu or cuda.")] = None,
     option: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="One of the architecture's own.")
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="An option of the architecture.")
     ] = None,
     unlabelled: Annotated[
         list[str] | None, typer.Option(metavar="FILE", help="Posts to guess labels for and learn.")
@@ -87,7 +89,7 @@ def train(
         save_model(bundle, out)
         if base:
             _compare(base, bundle, posts, settings.policy)
-        _tell(bundle, posts, out)
+        _print_summary(bundle, posts, out)
 
 
 def _options(given: Sequence[str]) -> dict[str, str]:
@@ -120,10 +122,10 @@ def _train(
     deep = base.deep if base else None
     if name == "fast":
         model = cast(fast.FastModel, train_with_unlabelled(architecture(name), posts, training))
-        # A deep model that is kept has not seen these labels, so it is told what they changed.
+        # The deep model has not seen these labels; see `Bundle.uncorrected`.
         return Bundle.of(model, deep, (base.uncorrected or base.fast) if base and deep else None)
     model = fast.train(posts, replace(training, epochs=None, options={}))
-    posts = [_answering(post, model.detectors) for post in posts]
+    posts = [_with_labels_for(post, model.detectors) for post in posts]
     training = replace(training, start=deep if deep and deep.architecture == name else None)
     return Bundle.of(model, train_with_unlabelled(architecture(name), posts, training))
 
@@ -138,7 +140,7 @@ def _distil(teacher: "Bundle", training: "Training", base: "Bundle | None") -> "
     return Bundle.of(model)
 
 
-def _answering(post: LabelledPost, detectors: Sequence[str]) -> LabelledPost:
+def _with_labels_for(post: LabelledPost, detectors: Sequence[str]) -> LabelledPost:
     kept = post.copy()
     kept["labels"] = {name: yes for name, yes in post["labels"].items() if name in detectors}
     return kept
@@ -163,11 +165,11 @@ def _compare(
             if any(rows):
                 was, now = ((scores[rows] >= thresholds.flag).mean() for scores in (before, after))
                 print(f"{name}: flags {now:.1%} of the posts labelled {word}; before, {was:.1%}")
-        if doubted := (abs(after - truth) > _SURE).sum():
+        if doubted := (abs(after - truth) > _CONTRADICTION).sum():
             print(f"{name}: the model contradicts {doubted:,} labels, which may be mistakes")
 
 
-def _tell(bundle: "Bundle", posts: Sequence[LabelledPost], out: Path) -> None:
+def _print_summary(bundle: "Bundle", posts: Sequence[LabelledPost], out: Path) -> None:
     from feedsift.models.labelled import label_matrix
 
     detectors, labels = label_matrix(posts)

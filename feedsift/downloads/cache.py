@@ -19,9 +19,9 @@ def cache_folder() -> Path:
 
 
 def cached(name: str, fill: Callable[[Path], None]) -> Path:
-    """The cache's folder of this name, filled by one process, once, however many ask.
+    """The cache's folder of this name, filled once even if several processes ask.
 
-    A marker written last says that it is whole: conda packages break if their folder is renamed.
+    A marker file shows that it is complete. An atomic rename would break conda packages' paths.
     """
     folder = cache_folder() / name
     if (folder / COMPLETE).exists():

@@ -31,7 +31,7 @@ class Scored:
     version: str
     detectors: tuple[str, ...]
     scores: Scores
-    unfamiliar: float | None = None  # the share of the posts whose text its fast model hardly knows
+    unfamiliar: float | None = None  # the share of the posts that are unfamiliar to its fast model
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _ranking(scores: Scores, answers: NDArray[np.float32]) -> Ranking:
 
 
 def _under_policy(ranking: Ranking, thresholds: Thresholds) -> Summary:
-    """What reaches each of the policy's thresholds. A flagged post also reaches `review`."""
+    """The metrics at each of the policy's thresholds. Those of `review` include flagged posts."""
     found = {}
     for action, level in thresholds.model_dump(exclude_none=True).items():
         figures = rounded(ranking.figures(level))

@@ -35,7 +35,7 @@ class _Manifest(msgspec.Struct):
 @dataclass(frozen=True, eq=False)
 class Bundle:
     """`uncorrected` is the fast model before labels refitted it, kept beside a deep model so
-    that the difference between the two can count where the deep model decides."""
+    that the refit's change to a score counts in full when the two models are blended."""
 
     fast: FastModel
     deep: Model | None

@@ -1,4 +1,4 @@
-"""From a model's raw log-odds to probabilities that come true as often as they say."""
+"""Calibration: from a model's raw log-odds to probabilities that match observed rates."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 FEWEST_OF_EACH = 10  # answers, yes and no, below which a fitted curve would be noise
 _BINS = 10
 _SLOPE_PENALTY = 1e-4  # keeps the fit defined when all logits are equal
-_STEEPEST, _MOST_MISTAKES = 6.0, 0.25
+_MAX_SLOPE, _MAX_NOISE = 6.0, 0.25
 
 
 def fit_platt(
@@ -43,7 +43,7 @@ def fit_change(
 ) -> tuple[float, float]:
     """The slope for a change of log-odds, and the share of labels that are wrong at random.
 
-    A plain fit would explain those by making every score less sure, so few posts would be flagged.
+    A plain fit would absorb label noise by shrinking every score, so few posts would be flagged.
     The slope has a normal prior around 1, or a chance gain on a few posts would make it steep.
     """
     from scipy.optimize import minimize
@@ -52,12 +52,12 @@ def fit_change(
         prior = (point[0] - 1) ** 2 / (2 * len(change))
         return float(log_loss(before + point[0] * change, truth, weights, point[1]) + prior)
 
-    slope, mistakes = minimize(loss, (1, 0.01), bounds=((0, _STEEPEST), (0, _MOST_MISTAKES))).x
+    slope, mistakes = minimize(loss, (1, 0.01), bounds=((0, _MAX_SLOPE), (0, _MAX_NOISE))).x
     return float(slope), float(mistakes)
 
 
 def log_loss(logits: ArrayLike, truth: ArrayLike, weights: ArrayLike, mistakes: float = 0) -> float:
-    """Of labels of which the share `mistakes` is wrong."""
+    """The weighted mean, assuming that the share `mistakes` of the labels is flipped at random."""
     agreement = np.where(truth, 1, -1) * np.asarray(logits, np.float64).clip(-50, 50)
     chances = mistakes + (1 - 2 * mistakes) / (1 + np.exp(-agreement))
     return float(np.average(-np.log(chances), weights=np.asarray(weights)))

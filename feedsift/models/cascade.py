@@ -16,27 +16,27 @@ from feedsift.models.unmasking import unmasked
 Rows = NDArray[np.intp]
 
 DEEP_SHARE = 0.5  # of the blended log-odds
-UNFAMILIAR_SHARE = 0.8  # the rest keeps what links and numbers say in any language
+UNFAMILIAR_SHARE = 0.8  # the fast model still knows links and numbers in any language
 
 _POST_OVERHEAD = 16  # what a post costs beside its text, in bytes of text
 _LONGEST_CONTEXT = 400  # bytes; a deep model reads only the latest turns
 _FIRST_GUESS = 2e-4  # seconds for a byte; slower than a base-sized transformer on one core
-_SHORTEST_STEP_S = 0.025  # a call has a cost of its own: it reads all the weights once
-_SURE = 1e-6  # float32 scores closer to 0 or 1 no longer tell log-odds apart
+_SHORTEST_STEP_S = 0.025  # each call has a fixed cost: it reads all the weights
+_EPSILON = 1e-6  # float32 scores closer to 0 or 1 no longer tell log-odds apart
 
 
 class _Pace:
-    """What a model has lately needed for a byte of text."""
+    """A moving average of a model's seconds per byte of text."""
 
     def __init__(self) -> None:
         self.seconds = _FIRST_GUESS
 
-    def learn(self, size: float, elapsed: float) -> None:
+    def update(self, size: float, elapsed: float) -> None:
         """One stall, such as a cold start, raises the estimate by half at most."""
         self.seconds = (self.seconds + min(elapsed / size, 2 * self.seconds)) / 2
 
-    def forget(self) -> None:
-        """Else a busy spell that priced every post out would never be corrected."""
+    def decay(self) -> None:
+        """An estimate so high that no post fits the budget would never be measured again."""
         self.seconds = min(self.seconds, max(0.9 * self.seconds, _FIRST_GUESS / 4))
 
 
@@ -79,7 +79,7 @@ def second_opinion(
             if name in shared:
                 before[:, shared.index(name)] = column
     opinion = _log_odds(opinions[:, [deep.detectors.index(name) for name in shared]])
-    # That is the blend of the two models as they were trained, plus the whole correction.
+    # Blends the two models as trained, and keeps the labels' correction at full weight.
     share = np.where(left_to_deep(bundle, asked[0]), UNFAMILIAR_SHARE, DEEP_SHARE)
     blended = fast + share[:, None] * (opinion - before)
     scores = fast_scores.copy()
@@ -88,7 +88,7 @@ def second_opinion(
 
 
 def left_to_deep(bundle: Bundle, texts: Sequence[str]) -> NDArray[np.bool_]:
-    """Posts in text that the fast model hardly knows, if the deep one may know it."""
+    """Which posts are unfamiliar to the fast model. None, unless the deep one is pretrained."""
     if bundle.deep is None or bundle.deep.architecture not in PRETRAINED:
         return np.zeros(len(texts), np.bool_)
     return (bundle.uncorrected or bundle.fast).unfamiliar(texts)
@@ -109,7 +109,7 @@ def _each_campaign_once(
     for row, key in key_of.items():
         if key not in known:
             firsts.setdefault(key, row)
-    read, opinions = _until(deadline, deep, texts, turns, list(firsts.values()))
+    read, opinions = _score_until(deadline, deep, texts, turns, list(firsts.values()))
     fresh = {key_of[row]: opinion for row, opinion in zip(read, opinions, strict=True)}
     remember(deep, fresh)
     known |= fresh
@@ -117,10 +117,10 @@ def _each_campaign_once(
     return np.array(done, np.intp), np.array([known[key_of[row]] for row in done])
 
 
-def _until(
+def _score_until(
     deadline: float, deep: Model, texts: Sequence[str], turns: Contexts, rows: list[int]
 ) -> tuple[list[int], Scores]:
-    """Spend the time in a few steps, so that a wrong guess of the pace is soon put right."""
+    """Score rows in a few steps until the deadline, measuring the pace again after each."""
     budget_s = deadline - time.perf_counter()
     pace = _paces.setdefault(deep, _Pace())
     waiting = {row: _size(texts[row], turns[row] if turns else None) for row in rows}
@@ -133,15 +133,15 @@ def _until(
         if not step:
             break
         opinions.append(_ask(deep, texts, turns, np.array(step)))
-        pace.learn(sum(map(waiting.pop, step)), time.perf_counter() - started)
+        pace.update(sum(map(waiting.pop, step)), time.perf_counter() - started)
         done += step
     if waiting and not done and budget_s > 0:
-        pace.forget()
+        pace.decay()
     return done, np.vstack(opinions)
 
 
 def _next_step(waiting: dict[int, int], left: float, enough: float) -> list[int]:
-    """The first rows that fit into what is `left`, until their sizes are `enough` for a step."""
+    """The first rows whose sizes fit into `left`, stopping at about `enough` bytes."""
     step: list[int] = []
     total = 0
     for row, size in waiting.items():
@@ -171,5 +171,5 @@ def _select(texts: Sequence[str], contexts: Contexts, rows: Rows) -> tuple[list[
 
 
 def _log_odds(scores: Scores) -> NDArray[np.float64]:
-    bounded = scores.astype(np.float64).clip(_SURE, 1 - _SURE)
+    bounded = scores.astype(np.float64).clip(_EPSILON, 1 - _EPSILON)
     return np.asarray(np.log(bounded / (1 - bounded)))

@@ -54,7 +54,7 @@ def has_bfloat16(device: "torch.device") -> bool:
 
 
 def _gpu_fault() -> str | None:
-    """`is_available` gives no cause, and is true of a GPU that torch has no kernels for."""
+    """Why the GPU cannot be used. `is_available` gives no cause, and misses one that is too old."""
     import torch
 
     try:

@@ -1,4 +1,4 @@
-"""Distilling: a fast model learns what a bundle with a deep model says of unlabelled posts."""
+"""Distillation: a fast model learns a deep teacher's scores for unlabelled posts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,8 +18,8 @@ from feedsift.models.threads import turn_texts
 from feedsift.schema import Post
 
 _BATCH = 1000
-# Scores have no labelling mistakes to guard against, so they are fitted closely, and a language's
-# common words carry further than its rare ones. Padding would take a scam's "no" copy for filler.
+# Soft labels have no label noise, so regularisation is weak. Rare words get no extra weight, since
+# common ones generalise better. Padding is off: it would take a scam's "no" copy for harmless text.
 _OPTIONS = {"c": "2000", "rarity": "0", "dropout": "0", "padding": "off"}
 
 
@@ -42,7 +42,7 @@ def distil(teacher: Bundle, training: Training) -> FastModel:
 
 
 def served_scores(bundle: Bundle, posts: Sequence[Post], progress: bool = False) -> Scores:
-    """With no time budget."""
+    """The scores that the bundle would serve with no time budget."""
     parts = [np.empty((0, len(bundle.detectors)), np.float32)]
     starts, console = range(0, len(posts), _BATCH), Console(stderr=True)
     for start in track(starts, "Scoring", console=console, disable=not progress):

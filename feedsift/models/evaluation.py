@@ -1,4 +1,4 @@
-"""How well scores match answers, how sure those figures are, and which thresholds would suit."""
+"""Classification metrics, their bootstrap intervals, and suggested thresholds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from feedsift.models.calibration import expected_calibration_error
 
-Figures = dict[str, float | None]  # None where the answers cannot tell, such as AUC on one class
+Figures = dict[str, float | None]  # None where undefined, such as AUC on one class
 Intervals = dict[str, tuple[float, float]]
 
 FALSE_ALARMS = 0.01
@@ -92,8 +92,8 @@ class Wish:
 
 
 def suggest_thresholds(ranking: Ranking, wish: Wish) -> Figures | None:
-    """The lowest thresholds that keep to the wish, and what they give. Each is None if no score
-    does; the whole is None without both answers."""
+    """The lowest thresholds that meet the wanted precision and review budget, with their metrics.
+    A threshold is None if none does; the result is None unless both classes are present."""
     yes, no = ranking.reached(slice(None))
     if not (yes[-1] and no[-1]):
         return None

@@ -15,7 +15,7 @@ Contexts = Sequence[Sequence[str] | None] | None  # None when no post has any
 Files = Mapping[str, bytes]  # safetensors and JSON, never pickle
 
 # These read the whole post with its context. Any other detector ignores the context, and scores
-# a long post by its highest window, so that neither can hide or frame a post.
+# a long post by its highest window, so that filler or another's words cannot change its verdict.
 CONTEXTUAL = frozenset({"sarcasm"})
 
 
@@ -44,8 +44,8 @@ class Model(Protocol):
 class Training:
     seed: int = 0
     device: Device = "auto"
-    epochs: int | None = None  # at most; None leaves it to the architecture
-    start: Model | None = None  # go on from this model of the same architecture
+    epochs: int | None = None  # the maximum; None leaves it to the architecture
+    start: Model | None = None  # continue training this model, of the same architecture
     unlabelled: Sequence[Post] = ()  # for self-training
     options: Mapping[str, str] = field(default_factory=dict)  # the architecture's own
     progress: bool = False

@@ -31,7 +31,7 @@ def label_matrix(posts: Sequence[LabelledPost]) -> tuple[tuple[str, ...], Labels
 def validation_folds(texts: Sequence[str], count: int, seed: int = 0) -> NDArray[np.int64]:
     """A fold, from 0 to `count - 1`, for each text. Near-duplicates tend to share one.
 
-    Otherwise a model is validated on copies of what it trained on, and ends up too sure.
+    Otherwise a model is validated on copies of what it trained on, and ends up overconfident.
     """
     _, groups = np.unique([_lowest_phrase(text) for text in texts], return_inverse=True)
     order = np.random.default_rng(seed).permutation(groups.max(initial=-1) + 1)

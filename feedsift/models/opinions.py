@@ -1,4 +1,4 @@
-"""What a deep model said of recent campaigns, so that a CPU reads each of them once."""
+"""A cache of a deep model's scores by campaign, so that a CPU scores each campaign once."""
 
 from collections.abc import Hashable, Sequence
 from weakref import WeakKeyDictionary
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from feedsift.models.interface import Contexts, Model, Scores
 from feedsift.text.templates import templates_of
 
-_REMEMBERED = 50_000
+_CACHE_SIZE = 50_000
 _LONGEST = 2000  # characters; the template of a huge post would use up the budget
 _SAME_LENGTH = 32  # characters
 _SAME_SCORE = 2.0  # log-odds
@@ -20,8 +20,8 @@ _opinions: WeakKeyDictionary[Model, dict[Hashable, Scores]] = WeakKeyDictionary(
 def opinion_keys(
     texts: Sequence[str], contexts: Contexts, fast_log_odds: NDArray[np.float64]
 ) -> list[Hashable]:
-    """Posts with one key share an opinion. A template leaves out names and paths, where a lure
-    could hide, so their lengths and fast scores must be alike too."""
+    """Each post's cache key. A template leaves out names and paths, where a lure could hide,
+    so the key also holds the post's rough length and fast scores."""
     short = [text if len(text) <= _LONGEST else "" for text in texts]
     senders = [str(hash(text)) for text in texts]  # so a text with no template matches only itself
     templates = templates_of(short, senders)
@@ -39,8 +39,8 @@ def recall(deep: Model, keys: Sequence[Hashable]) -> dict[Hashable, Scores]:
 
 
 def remember(deep: Model, fresh: dict[Hashable, Scores]) -> None:
-    """A full memory starts afresh, which needs no lock. A live campaign is soon back in it."""
+    """A full cache is cleared: unlike LRU eviction, that needs no lock."""
     known = _opinions.setdefault(deep, {})
-    if len(known) >= _REMEMBERED:
+    if len(known) >= _CACHE_SIZE:
         known.clear()
     known.update(fresh)

@@ -10,7 +10,7 @@ from feedsift.models.cascade import Rows, left_to_deep, second_opinion
 from feedsift.models.interface import Contexts, Scores
 
 DOUBT = 0.02  # a fast score at least this far from 0 and from 1 may be overturned
-_UNFAMILIAR_DOUBT = 0.25  # added, since there the fast model is often sure and wrong
+_UNFAMILIAR_DOUBT = 0.25  # added for unfamiliar text, where a confident score is often wrong
 _MOST_SAVED_BUDGETS = 4
 _MOST_SAVED_S = 0.4  # so that the posts that wait meanwhile are not late
 
@@ -36,15 +36,15 @@ def ask_deep(
 
 
 def _by_urgency(scores: Scores, acting: NDArray[np.bool_], unfamiliar: NDArray[np.bool_]) -> Rows:
-    """A doubt that may change an action comes before any that cannot."""
+    """Rows by falling uncertainty, with the detectors that can change an action first."""
     doubt = np.minimum(scores, 1 - scores) + _UNFAMILIAR_DOUBT * unfamiliar[:, None]
     urgency = (doubt + acting * (doubt >= DOUBT)).max(axis=1, initial=0)
     return np.argsort(-urgency, kind="stable")
 
 
 class Allowance:
-    """A worker's time for each fetch: the budget, and what it has saved by standing idle. So a
-    quiet feed's bursts are read in full, and a busy feed waits no longer than the budget."""
+    """The deep model's time for each fetch: the budget, plus a token bucket that idle time fills.
+    A quiet feed's bursts are scored in full, and a busy feed waits no longer than the budget."""
 
     def __init__(self, budget_s: float, now: float) -> None:
         self._budget_s = budget_s

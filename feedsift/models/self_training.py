@@ -1,4 +1,4 @@
-"""Self-training: unlabelled posts that a model is sure of join its next round of training."""
+"""Self-training: confident predictions on unlabelled posts become pseudo-labels."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ _CLOSER_BY = 0.5  # in cosine similarity, to one class's centre than to the othe
 
 
 def is_guessed(post: Post) -> bool:
-    """A guess may be trained on, but says nothing about how good the model is."""
+    """A pseudo-labelled post may be trained on, but never validated on."""
     return post.get("source") == _GUESSED
 
 
@@ -52,7 +52,7 @@ def guess(
     texts = [post["text"] for post in unlabelled]
     scores = model.score(texts, [turn_texts(post.get("context")) for post in unlabelled])
     known, unknown = model.embed([post["text"] for post in labelled]), model.embed(texts)
-    centre = known.mean(axis=0)  # what all texts share would make any two look alike
+    centre = known.mean(axis=0)  # without centring, all cosine similarities are high
     known, unknown = _unit(known - centre), _unit(unknown - centre)
     guesses: list[dict[str, bool]] = [{} for _ in unlabelled]
     for name, column in zip(model.detectors, scores.T, strict=True):
@@ -69,7 +69,7 @@ def guess(
 
 
 def _surest(scores: Scores, leaning: NDArray[np.float32], share: float) -> dict[bool, list[int]]:
-    """Rows for each answer, in the labels' own proportion: else the easier class takes over."""
+    """The most confident rows of each class, in the labels' ratio, so that neither takes over."""
     yes = (scores >= _CONFIDENT) | ((scores > 0.5) & (leaning >= _CLOSER_BY))
     no = (scores <= 1 - _CONFIDENT) | ((scores < 0.5) & (leaning <= -_CLOSER_BY))
     total = min(yes.sum() / share, no.sum() / (1 - share))

@@ -14,7 +14,7 @@ def turn_texts(context: Iterable[Any] | None) -> list[str] | None:
 
 
 def thread_of(text: str, context: Iterable[Any] | None, author: object) -> str | None:
-    """None if no turn is known to be the author's: nobody is judged by another's words."""
+    """The author's own earlier turns and the text, joined. None if no turn is the author's."""
     if author is None or author == "":
         return None
     own = [
@@ -31,7 +31,7 @@ def thread_in(post: Mapping[str, Any]) -> str | None:
 
 
 def as_read(post: Mapping[str, Any], detectors: Container[str]) -> tuple[str, list[str] | None]:
-    """The text and the context that a model learns these detectors from. An answer on "Read them
-    to me" is about the turns before it too."""
+    """The text and the context to train these detectors on. A `scam` label covers the whole
+    thread, since the last post alone ("Read them to me") may look harmless."""
     thread = thread_in(post) if THREADED in detectors else None
     return (thread, None) if thread else (post["text"], turn_texts(post.get("context")))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from feedsift.text.strings import fold_all
 
-_DISGUISED = 0.2  # the share of its words that folding changes, from which a post is in disguise
+_DISGUISED = 0.2  # a post is disguised if folding changes more than this share of its words
 
 
 def unmasked(texts: Sequence[str]) -> list[str]:

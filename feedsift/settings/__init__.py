@@ -40,7 +40,7 @@ def _servers(listed: str) -> str:
 
 
 class Settings(BaseSettings):
-    """Holds what it is given and nothing else; `load_settings` reads the environment."""
+    """Built from its arguments only; `load_settings` reads the environment and the file."""
 
     model_config = Config(
         env_prefix="FEEDSIFT_", env_nested_delimiter="__", env_ignore_empty=True, frozen=True
@@ -50,11 +50,11 @@ class Settings(BaseSettings):
     prefix: str = Field(default="feedsift", pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")
     model: str = "starter"  # served until one is published
     device: Device = "auto"
-    detectors: tuple[Detector, ...] = ()  # declared beside those of the model
+    detectors: tuple[Detector, ...] = ()  # in addition to the model's
     token: SecretStr | None = None
     metrics_host: str = "127.0.0.1"
     metrics_port: int | None = Field(default=None, ge=0, le=65535)
-    metrics_token: SecretStr | None = None  # good for `/metrics` alone
+    metrics_token: SecretStr | None = None  # grants access to `/metrics` only
 
     kafka: Annotated[str, AfterValidator(_servers)] | None = None
     kafka_tls: bool = False
@@ -93,7 +93,7 @@ class Settings(BaseSettings):
         return (init_settings,)
 
     @model_validator(mode="after")
-    def _each_topic_has_one_job(self) -> Self:
+    def _topics_are_distinct(self) -> Self:
         read = [entry.topic for entry in self.inputs]
         own = [self.topic(role) for role in get_args(TopicRole)]
         names = read + [name for name in own if name != self.topic("posts")]
@@ -114,7 +114,7 @@ class Settings(BaseSettings):
         return ":".join((self.prefix, *names))
 
     def folder(self, *names: str) -> Path:
-        """A folder under the home, or the home itself, created for this user's eyes only."""
+        """The home or a folder under it, created if needed. The home gets mode 0700."""
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.home.stat().st_mode & 0o077:
             self.home.chmod(0o700)
@@ -161,9 +161,9 @@ def load_settings(**flags: Any) -> Settings:
     except ValidationError as error:
         where = f"{path} or FEEDSIFT_* variables" if path else "settings"
         raise FeedsiftError(f"{where}: {describe(error)}") from None
-    is_named = settings.kafka_oauth and settings.kafka_oauth.provider
+    names_provider = settings.kafka_oauth and settings.kafka_oauth.provider
     is_nearby = path is NEARBY and Path.cwd() != home.resolve()
-    if is_named and is_nearby and "provider" not in given.get("kafka_oauth", {}):
+    if names_provider and is_nearby and "provider" not in given.get("kafka_oauth", {}):
         raise FeedsiftError(
             f"{NEARBY}: kafka_oauth.provider runs code, so a file that merely lies in the working "
             f"folder may not name it; if the file is yours, set FEEDSIFT_CONFIG={NEARBY.absolute()}"

@@ -139,7 +139,7 @@ def _path(node: ast.expr) -> tuple[str, ...]:
 
 
 def _checked(node: ast.expr, comparison: Comparison) -> Comparison:
-    """Refuses one that no record could satisfy."""
+    """Refuses a comparison that no record could satisfy."""
     if not any(fields_of(comparison)):
         raise _fault(node, "it names no field")
     if not any(

@@ -54,7 +54,7 @@ class Connector(Section):
 
 
 class Feed(Connector):
-    silence_s: PositiveFloat = 30  # without a new event, before it connects again
+    silence_s: PositiveFloat = 30  # reconnect after this long without an event
 
 
 class Bluesky(Feed):

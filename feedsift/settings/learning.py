@@ -21,7 +21,7 @@ class Learning(Section):
     store_gb: PositiveFloat = 10
     keep_hours: PositiveFloat = 72
     lease_seconds: PositiveFloat = 300
-    sample_every: Annotated[int, Field(ge=2)] = 10  # leases
+    sample_every: Annotated[int, Field(ge=2)] = 10  # one lease in this many is a sample
     burst_posts: Annotated[int, Field(ge=2)] = 5  # sampled within a minute
     burst_minutes: PositiveFloat = 60
     waves_per_day: NonNegativeInt = 200

@@ -15,7 +15,7 @@ ExtensionValue = Annotated[str, Field(pattern=r"^[ -~]+$")]
 class OAuth(Section):
     token_url: WebAddress | None = None
     provider: str | None = Field(default=None, pattern=r"^\w+(\.\w+)*:\w+(\.\w+)*$")
-    parameters: dict[str, str] = Field(default_factory=dict, repr=False)  # for either
+    parameters: dict[str, str] = Field(default_factory=dict, repr=False)  # for either source
     extensions: dict[ExtensionName, ExtensionValue] = Field(default_factory=dict)
 
     @model_validator(mode="after")

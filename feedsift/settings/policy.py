@@ -86,7 +86,7 @@ class Policy(Section):
 
     @property
     def detectors(self) -> set[str]:
-        """Those that it names."""
+        """The detectors that its thresholds and rules name."""
         tables = [self.thresholds, *(source.thresholds for source in self.sources.values())]
         in_rules = (field.detector for rule in self.rules for field in fields_of(rule.condition))
         return {name for table in tables for name in table}.union(filter(None, in_rules))

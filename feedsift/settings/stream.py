@@ -77,12 +77,12 @@ class Sampling(Section):
 
     rate: Share = 0.001
     floor_per_minute: NonNegativeInt = 300
-    shown_rate: Share = 0.01  # of passed posts; the rest of the sample is for the learner alone
+    shown_rate: Share = 0.01  # the most of the passed posts that moderators see
     learning: frozenset[Detector] = frozenset()
     learning_per_minute: NonNegativeInt = 30
 
 
 class Cascade(Section):
-    """How long a deep model on a CPU may spend on one fetch, beside saved idle time."""
+    """How long a deep model on a CPU may spend on one fetch, plus any idle time saved."""
 
     budget_ms: NonNegativeFloat = 100

@@ -5,13 +5,13 @@ import ssl
 from feedsift.errors import FeedsiftError
 from feedsift.settings import Settings
 
-# On by default from Python 3.13. It turns down certificates that lack certain extensions, as those
+# On by default from Python 3.13. It rejects certificates that lack certain extensions, as those
 # of Strimzi and of `openssl req` do. The chain, the dates and the name are checked without it.
 STRICT = ssl.VERIFY_X509_STRICT
 
 
 def tls_context(settings: Settings, trusts_system: bool) -> ssl.SSLContext:
-    """The system's authorities count if asked for, or if the settings name none."""
+    """Trusts the system's CAs if `trusts_system`, or if the settings name no CA file."""
     try:
         context = ssl.create_default_context(cafile=settings.kafka_ca_file)
         if trusts_system and settings.kafka_ca_file:

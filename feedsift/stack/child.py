@@ -112,6 +112,6 @@ class Child:
         return f"{self.name} ended with {how}; its log is {self.log}"
 
     def failure(self) -> str:
-        """Why it ended, in its own last words."""
+        """How it ended, with its last lines of output."""
         self.wait()
         return "\n".join((self.ending(), *self._last_lines))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-# `read` returns when the pipe's other end closes, which the system sees to however its owner ends.
+# `read` returns when our end of the pipe closes, which happens however this process dies.
 _WATCH = "trap '' HUP INT TERM; read _; kill -s KILL 0"
 
 
@@ -45,7 +45,7 @@ class Guard:
 
     def close(self) -> None:
         """Kill whatever is left in the group."""
-        if self._watcher.returncode is None:  # until it is reaped, no stranger can have its number
+        if self._watcher.returncode is None:  # until it is reaped, its id cannot be reused
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._group, signal.SIGKILL)
             self._watcher.communicate()

@@ -127,7 +127,7 @@ class PrivateKafka(Server):
             return False
         try:
             with admin(self.settings) as kafka:
-                # The first such question makes it create or load the topic of consumer offsets.
+                # The first such request makes it create or load __consumer_offsets.
                 kafka.list_group_offsets(self.settings.group("worker"))
         except Unavailable:
             return False

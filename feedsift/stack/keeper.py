@@ -1,4 +1,4 @@
-"""Keeps each post on the private Kafka until it is scored, and turns senders away for lack of room.
+"""Keeps each post on the private Kafka until it is scored, and blocks producers when it is full.
 
 Kafka's own retention cannot tell read posts from unread ones, so on the inputs this replaces it.
 """
@@ -32,7 +32,7 @@ CLOSED = {"max.message.bytes": "0"}  # holds for every client, feedsift's or not
 
 class Keeper:
     def __init__(self, settings: Settings, kafka: PrivateKafka) -> None:
-        self.has_backlog = False  # one that fills its topic's share
+        self.has_backlog = False  # unscored posts fill a topic's share of the disk
         self._settings, self._data = settings, kafka.data
         self._share = topic_share(settings, kafka.folder)
         self._closed: dict[str, bool] = {}
@@ -44,7 +44,7 @@ class Keeper:
     @contextmanager
     def running(self) -> Iterator[None]:
         for entry in inputs(self._settings):
-            self._admit(entry.topic, closed=bool(disk_shortage(self._settings)))
+            self._set_access(entry.topic, closed=bool(disk_shortage(self._settings)))
         stop = threading.Event()
         threading.Thread(target=self._keep, args=[stop], name="keeper", daemon=True).start()
         try:
@@ -70,14 +70,14 @@ class Keeper:
         }
         self.has_backlog = any(full.values())
         for topic, stored in topics.items():
-            self._admit(topic, closed=full[topic] or bool(disk_shortage(self._settings)))
+            self._set_access(topic, closed=full[topic] or bool(disk_shortage(self._settings)))
             self._trim(topic, stored)
 
-    def _admit(self, topic: str, closed: bool) -> None:
+    def _set_access(self, topic: str, closed: bool) -> None:
         if self._closed.get(topic) == closed:
             return
         wanted = ConfigResource("topic", topic, {**FOR_EVER, **(CLOSED if closed else OPEN)})
-        self._closed.pop(topic, None)  # a change that is not answered may still be made
+        self._closed.pop(topic, None)  # if the request times out, the state is unknown
         with admin(self._settings) as kafka:
             answer = kafka.alter_configs([wanted], raise_on_unknown=False)["topic"][topic]
         if answer != "OK":
@@ -91,10 +91,10 @@ class Keeper:
                 kafka.delete_records({TopicPartition(topic, at): cut for at, cut in cuts.items()})
         for each in stored:
             if each.is_open and each.scored and each.written_at < expiry:
-                self._start_a_new_file(topic, each.partition)
+                self._roll_segment(topic, each.partition)
 
-    def _start_a_new_file(self, topic: str, partition: int) -> None:
-        """Kafka closes an old file only on a write. Workers never see an aborted one."""
+    def _roll_segment(self, topic: str, partition: int) -> None:
+        """Kafka rolls an old segment only on a write. Workers never see an aborted write."""
         if self._closed[topic]:
             return
         with producer(self._settings, transactional_id=self._settings.group("keeper")) as kafka:

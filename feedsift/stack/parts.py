@@ -10,7 +10,9 @@ from feedsift.stack.guard import Guard
 from feedsift.stack.ports import LOOPBACK, free_port, is_free
 
 PYTHON = (sys.executable, "-P", "-m")
-_SAID_BY_UP = "ignore:::feedsift.settings.learning"  # its warnings about retired settings
+_REPEATED_WARNINGS = (
+    "ignore:::feedsift.settings.learning"  # `up` has already warned of retired settings
+)
 
 
 def wanted_parts(settings: Settings) -> list[str]:
@@ -24,7 +26,7 @@ def wanted_parts(settings: Settings) -> list[str]:
 
 
 def console_port(settings: Settings) -> int:
-    """The port that was asked for. The default one gives way, so that two homes run together."""
+    """The port that was asked for. If the default one is taken, any free one."""
     host, port = settings.console.host, settings.console.port
     if port and is_free(port, host):
         return port
@@ -53,7 +55,7 @@ def part_children(settings: Settings, guard: Guard, port: int) -> list[Child]:
     """The parts read the same variables and settings file as `up` did."""
     shared = {**os.environ, "FEEDSIFT_HOME": str(settings.home), "PYTHONUNBUFFERED": "1"}
     shared["FEEDSIFT_CONSOLE__PORT"] = str(port)
-    shared["PYTHONWARNINGS"] = f"{shared.get('PYTHONWARNINGS', '')},{_SAID_BY_UP}"
+    shared["PYTHONWARNINGS"] = f"{shared.get('PYTHONWARNINGS', '')},{_REPEATED_WARNINGS}"
     names = wanted_parts(settings)
     children = []
     for index, name in enumerate(names):

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from feedsift.errors import FeedsiftError
 
 LOOPBACK = "127.0.0.1"
-# Below the ranges from which Linux and macOS number outgoing connections, so that none of those
+# Below the ephemeral port ranges of Linux and macOS, so that no outgoing connection
 # takes a server's port while it restarts.
 CANDIDATES = range(20_000, 32_000)
 

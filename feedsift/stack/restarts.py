@@ -1,4 +1,4 @@
-"""When a process that has died is started again, and when trying is pointless."""
+"""Exponential backoff for restarting a process, and when to give up."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class Restarts:
     due_at: float | None = None  # set while it waits to be started again
 
     def died(self, now: float) -> float | None:
-        """The seconds until its next start, or None if it has shown that it cannot start."""
+        """The seconds until its next start, or None to give up: it never became ready."""
         if self.was_ready and now - self.started_at >= STEADY_S:
             self.failures = 0
         self.failures += 1

@@ -25,7 +25,7 @@ class Run(msgspec.Struct):
     trouble: str | None = None  # why the private Kafka takes no posts
 
     def missing(self, roster: Sequence[Part]) -> list[str]:
-        """The parts that are not ready. One of an earlier run, or started by hand, is no help."""
+        """The parts that are not ready. Only processes that this run started count."""
         ready = Counter(part.part for part in roster if part.ready and part.pid in self.pids)
         return list(Counter(self.parts) - ready)
 

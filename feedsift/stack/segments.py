@@ -1,4 +1,4 @@
-"""The files of the private Kafka's partitions, and which of them may go."""
+"""The private Kafka's log segments, and which of them may be deleted."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +18,7 @@ class Segment(NamedTuple):
 
 
 def segments(data: Path, lag: PartitionLag) -> list[Segment]:
-    """Those that hold records, in order. Each file is named by its first offset."""
+    """A partition's non-empty segments, in order. Each file is named by its first offset."""
     paths = sorted((data / f"{lag.topic}-{lag.partition}").glob("*.log"))
     ends = [*(int(path.stem) for path in paths[1:]), lag.end]
     found = []

@@ -84,7 +84,7 @@ class Server(ABC):
         path = self.folder / "access.json"
         try:
             last = json.loads(path.read_text())
-        except (FileNotFoundError, ValueError):  # no data depends on them
+        except (FileNotFoundError, ValueError):  # safe to choose anew: no data depends on them
             last = {"password": secrets.token_hex(24), "ports": [None] * self.port_count}
         self.password: str = last["password"]
         self.ports: list[int] = []

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-REPEAT_S = 1.0  # `make` and `timeout` pass on a signal that their child has already had
+REPEAT_S = 1.0  # `make` and `timeout` forward a signal that their child also got directly
 
 
 class _Stop(BaseException):

@@ -102,12 +102,12 @@ class Supervisor:
         """Wait a moment, then start again what has died and is due."""
         time.sleep(TICK_S)
         self._guard.renew()
-        self._heed_the_keeper()
+        self._report_disk_trouble()
         for child, restarts in list(self._restarts.items()):
             if child.running:
                 continue
             if restarts.due_at is None:
-                self._bury(child, restarts)
+                self._schedule_restart(child, restarts)
             elif time.monotonic() >= restarts.due_at and self._has_room():
                 self._launchers[child]()
                 restarts.started(time.monotonic())
@@ -117,17 +117,17 @@ class Supervisor:
                 self._record()
 
     def _has_room(self) -> bool:
-        """Starts that are bound to fail would only lengthen the delay before the one that works."""
+        """Restarts wait for disk space, since each failed one would lengthen the backoff."""
         return not disk_shortage(self._settings, START_BYTES)
 
-    def _heed_the_keeper(self) -> None:
+    def _report_disk_trouble(self) -> None:
         if self.keeper and (trouble := self.keeper.trouble) != self.run.trouble:
             self._report("up", trouble or "Kafka has room again")
             self.run.trouble = trouble
             with suppress(OSError):
                 self._record()
 
-    def _bury(self, child: Child, restarts: Restarts) -> None:
+    def _schedule_restart(self, child: Child, restarts: Restarts) -> None:
         child.wait()
         delay = restarts.died(time.monotonic())
         if delay is None:

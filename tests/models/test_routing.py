@@ -89,7 +89,7 @@ def test_post_that_differs_in_what_may_matter_is_read_itself(starter, host, path
 
 
 def test_memory_of_campaigns_is_bounded(starter, monkeypatch):
-    monkeypatch.setattr(opinions, "_REMEMBERED", 2)
+    monkeypatch.setattr(opinions, "_CACHE_SIZE", 2)
     deep = Watched()
     for text in (KNOWN, GEORGIAN, tiny.SCAM, KNOWN):
         ask(starter, deep, [text], 100)

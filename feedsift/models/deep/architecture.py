@@ -16,7 +16,7 @@ from feedsift.models.deep.examples import Examples, calibration, split_examples
 from feedsift.models.deep.loop import TrainingSet, fit, predict
 from feedsift.models.deep.model import DeepModel
 from feedsift.models.deep.network import Network
-from feedsift.models.deep.options import OF_THE_TRAINING, AnyOptions
+from feedsift.models.deep.options import TRAINING_ONLY, AnyOptions
 from feedsift.models.deep.pieces import Reader, cut
 from feedsift.models.deep.weights import read_weights, write_weights
 from feedsift.models.devices import choose_device
@@ -51,7 +51,7 @@ class DeepArchitecture(ABC, Generic[AnyOptions]):
         """A saved model's reader, and a network of the shape that its weights have."""
 
     def widen(self, draft: Draft, texts: Sequence[str], options: AnyOptions) -> Draft:
-        """Make room in a trained network for what is new in `texts`."""
+        """Extend a trained network's vocabulary with the new words of `texts`."""
         return draft
 
     def train(self, posts: Sequence[LabelledPost], training: Training) -> DeepModel:
@@ -106,7 +106,7 @@ class DeepArchitecture(ABC, Generic[AnyOptions]):
             )
         inherited = msgspec.convert(read_card(training.start.files()).options, type(self.defaults))
         options = with_changes(inherited, training.options)
-        for name in sorted(set(options.__struct_fields__) - OF_THE_TRAINING):
+        for name in sorted(set(options.__struct_fields__) - TRAINING_ONLY):
             if getattr(options, name) != getattr(inherited, name):
                 raise FeedsiftError(
                     f'option "{name}" is fixed by the model that training starts from'

@@ -1,4 +1,4 @@
-"""What a training fits, and what it holds out to stop and calibrate by."""
+"""The training set, and the validation set for early stopping and calibration."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -83,7 +83,7 @@ def _held_out(examples: Examples, seed: int) -> NDArray[np.bool_]:
 
 
 def _with_anchors(examples: Examples, training: Training) -> Examples:
-    """What nobody labelled is held to the scores of the model that training starts from.
+    """Fill missing labels with the starting model's scores, against catastrophic forgetting.
 
     Otherwise a few labels that all say "scam" make a scam of everything, and a detector without
     new labels drifts as the layers under it change.
@@ -101,7 +101,7 @@ def _with_anchors(examples: Examples, training: Training) -> Examples:
 
 
 def _diluted(examples: Examples, detectors: Sequence[str], share: float, seed: int) -> Examples:
-    """Copies of some posts between harmless ones, which is how a window sees a padded scam."""
+    """Augmentation: copies of some posts between harmless ones, as in a scam hidden in filler."""
     random = np.random.default_rng(seed)
     labels = np.where([name in CONTEXTUAL for name in detectors], np.nan, examples.labels)
     labelled = ~np.isnan(labels).all(axis=1)

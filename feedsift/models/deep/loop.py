@@ -23,7 +23,7 @@ from feedsift.models.interface import Scores, Training
 from feedsift.models.labelled import Labels
 
 _WARM_UP = 0.08  # of all steps
-_SETTLED = 100  # steps; before it, a few held-out posts favour an untrained network by chance
+_SETTLED = 100  # steps before early stopping begins; until then, validation loss is mostly noise
 _BATCHES_SORTED_TOGETHER = 24  # more wastes less on padding, and shuffles less
 
 
@@ -46,7 +46,7 @@ def fit(
     steps = epochs * math.ceil(len(training_set.labels) / options.batch_size)
     stepper = _Stepper(network, options.learning_rate, steps)
     history: list[Epoch] = []
-    best = _Best(network)
+    best = _EarlyStopping(network)
     with Progress(console=Console(stderr=True), disable=not training.progress) as bar:
         task = bar.add_task("Training", total=steps)
         for epoch in range(1, epochs + 1):
@@ -55,7 +55,7 @@ def fit(
                 losses.append(stepper.step(training_set.pieces.take(rows), training_set.labels))
                 bar.update(task, advance=1, description=f"Epoch {epoch}, loss {losses[-1]:.3f}")
             settled = epoch * steps // epochs >= min(_SETTLED, steps)
-            held_out = best.judge(validation, settled) if validation else None
+            held_out = best.validate(validation, settled) if validation else None
             history.append(Epoch(float(np.mean(losses)), held_out))
             if best.epochs_since >= options.patience:
                 break
@@ -97,7 +97,7 @@ class _Stepper:
 
     def step(self, pieces: Pieces, labels: Labels) -> float:
         if len(pieces) > 3 * len(np.unique(pieces.posts)):
-            pieces = self._deciding(pieces)
+            pieces = self._top_pieces(pieces)
         device = self._network.head.weight.device
         posts, owners = np.unique(pieces.posts, return_inverse=True)
         self._network.train()
@@ -117,8 +117,8 @@ class _Stepper:
         self._schedule.step()
         return loss.item()
 
-    def _deciding(self, pieces: Pieces) -> Pieces:
-        """Only a post's highest pieces get a gradient, so long posts need no memory for more."""
+    def _top_pieces(self, pieces: Pieces) -> Pieces:
+        """Keep each post's top-scoring pieces. The others get no gradient, but cost memory."""
         logits = np.where(pieces.serves, _piece_logits(self._network, pieces), -np.inf)
         kept: list[int] = []
         for post in np.unique(pieces.posts):
@@ -127,7 +127,7 @@ class _Stepper:
         return pieces.take(np.array(kept))
 
 
-class _Best:
+class _EarlyStopping:
     """Keeps the epoch that is best once calibrated: raw loss rises while ranking still improves."""
 
     def __init__(self, network: Network) -> None:
@@ -136,7 +136,7 @@ class _Best:
         self._weights: dict[str, Tensor] = {}
         self.epochs_since = 0
 
-    def judge(self, validation: TrainingSet, settled: bool) -> float:
+    def validate(self, validation: TrainingSet, settled: bool) -> float:
         """Remember these weights if they are the best so far, and return their raw loss."""
         logits = predict(self._network, validation.pieces)
         slopes, intercepts = calibration(logits, validation.labels)

@@ -56,7 +56,7 @@ class DeepModel:
         return np.asarray(expit(logits * self.card.slopes + self.card.intercepts), np.float32)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """What the head sees of each text's first window."""
+        """The head's input for each text's first window."""
         read = partial(cut, self.reader, self.options, list(CONTEXTUAL))
         columns = self.network.head.in_features
         return self.runner.run_posts(self.network.features, read, texts, None, columns)

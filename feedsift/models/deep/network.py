@@ -13,7 +13,7 @@ class Network(nn.Module):
     """
 
     head: nn.Linear
-    gains_from_bfloat16 = False  # on a CPU; small layers lose more in casts than they win
+    gains_from_bfloat16 = False  # on a CPU, casts cost small layers more than they save
 
     def features(self, batch: Tensor) -> Tensor:
         raise NotImplementedError
@@ -25,7 +25,7 @@ class Network(nn.Module):
         return logits
 
     def for_serving(self, device: torch.device) -> None:
-        """Give up training for speed."""
+        """Move to the device and optimise for inference. It cannot be trained afterwards."""
         self.requires_grad_(False).eval().to(device)
 
 

@@ -6,8 +6,8 @@ import msgspec
 
 from feedsift.models.options import Rate, Size
 
-# These shape the training and not the network, so they may change when training goes on.
-OF_THE_TRAINING = frozenset({"learning_rate", "batch_size", "patience", "padded", "frozen_layers"})
+# These do not change the network's shape, so they may differ when training is continued.
+TRAINING_ONLY = frozenset({"learning_rate", "batch_size", "patience", "padded", "frozen_layers"})
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True):
@@ -19,7 +19,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     learning_rate: Rate = 2e-3
     batch_size: Size = 64
     patience: Size = 2
-    padded: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.08  # of the posts, also seen in filler
+    padded: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.08  # share also trained inside filler
 
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)

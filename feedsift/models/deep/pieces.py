@@ -30,7 +30,7 @@ class Tokens:
 
 @dataclass(frozen=True)
 class Frame:
-    """The marks that a network expects before the text, before the context and at the end."""
+    """The special tokens that go before the text, before the context and at the end."""
 
     opening: Sequence[int]
     between: Sequence[int]
@@ -54,8 +54,8 @@ class Pieces:
     values: Indices  # row 0 is padding
     starts: Indices
     sizes: Indices
-    posts: Indices  # whose piece each is
-    serves: NDArray[np.bool_]  # a column for each detector
+    posts: Indices  # each piece's post
+    serves: NDArray[np.bool_]  # pieces x detectors: whether the piece counts for the detector
 
     def __len__(self) -> int:
         return len(self.posts)

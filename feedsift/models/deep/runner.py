@@ -68,7 +68,7 @@ class Runner:
         return self.launch(forward, pieces).result()
 
     def launch(self, forward: Forward, pieces: Pieces) -> Launched:
-        # Memory may have been short only for a while, such as during a swap.
+        # After running out of memory, the batch size grows back: the cause may have been a swap.
         usual = _TOKENS_IN_A_BATCH[self._device.type]
         self.tokens_in_a_batch = min(usual, math.ceil(1.01 * self.tokens_in_a_batch))
         order = np.argsort(-pieces.lengths, kind="stable")
@@ -98,7 +98,7 @@ class Runner:
                 raise FeedsiftError(
                     "the GPU has no memory left for even one post; free some, or use --device cpu"
                 ) from None
-        # Only now that the exception is gone are the tensors that it held freed.
+        # Outside the `except` block, so that the traceback's tensors have been freed.
         half = len(batch) * int(batch.lengths.max()) // 2
         self.tokens_in_a_batch = min(self.tokens_in_a_batch, half)
         halves = np.array_split(np.arange(len(batch)), 2)

@@ -69,7 +69,7 @@ class Show:
                 self._awaited[str(post["id"])] = post, template
                 if len(self._awaited) > MOST_AWAITED:
                     self._awaited.popitem(last=False)
-                # Awaited, since a producer that was turned away once never writes again.
+                # Wait, so that a rejection raises here: this producer would not recover from it.
                 sent = writer.send(self._settings.topic("posts"), msgspec.json.encode(post))
                 sent.get(PATIENCE_S)
                 self._read_for(reader, 1 / POSTS_PER_S)
@@ -108,7 +108,7 @@ class Show:
             self._stand_in.observe(post, template, verdict)
 
     def _skip_warm_up(self) -> None:
-        """An empty digest from ten minutes ago, so that nobody waits that long for a wave."""
+        """An empty digest from ten minutes ago, which ends the warm-up of wave detection."""
         ensure_topics(self._settings, ("digests",))
         with Pool(self._settings) as pool:
             early = Digest(now_ms() - WARM_UP_MS, 0, NO_SIGHTINGS)

@@ -1,4 +1,4 @@
-"""A script in a moderator's place. It labels a campaign that the model misses, and says so."""
+"""A scripted moderator. It labels a campaign that the model misses, and narrates the result."""
 
 import time
 from collections.abc import Callable, Sequence

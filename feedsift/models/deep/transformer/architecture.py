@@ -52,7 +52,7 @@ class Transformer(DeepArchitecture[TransformerOptions]):
 
 
 class _Uninitialised(torch.overrides.TorchFunctionMode):
-    """Skips drawing weights that are about to be replaced, which takes seconds, in this thread."""
+    """Skips random initialisation in this thread: it takes seconds, and weights are loaded next."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if getattr(func, "__name__", "") in ("normal_", "uniform_", "kaiming_uniform_"):
@@ -92,7 +92,7 @@ def _load_tokenizer(name: str) -> Any:
 
 @contextmanager
 def _loading(name: str) -> Iterator[str]:
-    """Quietly: transformers warns about the pretraining heads, which are left out on purpose."""
+    """Silences transformers, which warns about the pretraining heads that we leave out."""
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     if Path(name).is_dir():  # nothing is fetched, and a bar would break up a worker's log

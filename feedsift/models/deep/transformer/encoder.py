@@ -23,7 +23,7 @@ class Encoder(Network):
         self._freeze(frozen_layers)
 
     def _freeze(self, layers: int) -> None:
-        """Word embeddings stay fixed: moving those that the training saw would strand the rest."""
+        """Word embeddings stay fixed: tuning only the seen words would misalign the others."""
         self.encoder.get_input_embeddings().requires_grad_(False)
         if layers >= self.encoder.config.num_hidden_layers:
             raise FeedsiftError(

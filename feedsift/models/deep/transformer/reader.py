@@ -17,7 +17,7 @@ from feedsift.models.interface import Files
 TOKENIZER = "tokenizer.json"
 ENCODER = "encoder.json"
 
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _NAMES_CODE = re.compile(r"^_|implementation$|^auto_map$|^quantization_config$")
 
 
@@ -38,7 +38,7 @@ class SubwordReader:
         self.frame = self._find_frame()
 
     def _find_frame(self) -> Frame:
-        """See which marks the tokenizer puts around a pair of texts."""
+        """See which special tokens the tokenizer puts around a pair of texts."""
         pair = self._tokenizer.encode("a", "a")
         marks: list[list[int]] = [[], [], []]
         place = 0
@@ -50,9 +50,7 @@ class SubwordReader:
         return Frame(marks[0], marks[1], marks[2], self.config.pad_token_id or 0)
 
     def read(self, texts: Sequence[str]) -> Tokens:
-        whole = [
-            text if text.isascii() else _HALF_A_CHARACTER.sub("\ufffd", text) for text in texts
-        ]
+        whole = [text if text.isascii() else _SURROGATE.sub("\ufffd", text) for text in texts]
         encodings = self._tokenizer.encode_batch_fast(whole, add_special_tokens=False)
         ids = [encoding.ids for encoding in encodings]
         lengths = np.fromiter(map(len, ids), np.int64, len(ids))

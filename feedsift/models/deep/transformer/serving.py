@@ -26,7 +26,7 @@ def is_bert(encoder: Any) -> bool:
 
 
 class _Dense:
-    """Linear layers that read the same input, side by side."""
+    """Linear layers with the same input, fused into one product."""
 
     def __init__(self, *layers: nn.Linear, activated: bool = False) -> None:
         self._weight = torch.cat([layer.weight for layer in layers])
@@ -80,7 +80,7 @@ class ServedBert(nn.Module):
         return states
 
     def end_to_end(self, padded: Tensor, mask: Tensor) -> Tensor:
-        """Neighbours of equal length attend in one call, with no mask."""
+        """Without padding. Consecutive pieces of equal length share one attention call."""
         lengths, counts = mask.sum(dim=1).unique_consecutive(return_counts=True)
         shapes = list(zip(counts.tolist(), lengths.tolist(), strict=True))
         states = padded[mask]

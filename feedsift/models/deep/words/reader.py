@@ -57,7 +57,7 @@ class WordReader:
         return sorted(Counter(known).items())
 
     def new_terms(self, texts: Sequence[str], most: int) -> list[str]:
-        """Terms that are not in the vocabulary yet. One seen only once teaches what unknown is."""
+        """New terms seen twice or more. The rest stay unknown, which trains the unknown token."""
         counts = Counter(chain.from_iterable(map(self.terms, texts)))
         repeated = (term for term, count in counts.most_common() if count > 1)
         return [term for term in repeated if term not in self.numbers][:most]

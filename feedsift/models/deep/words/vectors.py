@@ -25,7 +25,7 @@ def train_vectors(sentences: Sequence[Sequence[str]], dimensions: int, seed: int
         return {}
     model.train(sentences, total_examples=len(sentences), epochs=model.epochs)
     # On little text all vectors lie along one line, and a network cannot tell the words apart.
-    # Evening out the directions' spread brings back what differs.
+    # Partial whitening restores their differences.
     left, spread, right = np.linalg.svd(model.wv.vectors - model.wv.vectors.mean(axis=0), False)
     evened = (left * spread**_SPREAD_KEPT) @ right
     return dict(zip(model.wv.index_to_key, evened, strict=True))
