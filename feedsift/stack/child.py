@@ -20,6 +20,8 @@ KAFKA_CLIENTS = ("kafka.", "aiokafka")  # each retry warns, and would bury the l
 
 def for_people(line: str) -> str | None:
     """A part's JSON log entry as plain words, or None if it is routine. Other lines stay."""
+    if line.startswith("Console: "):  # `up` prints a link that also signs in
+        return None
     try:
         entry = json.loads(line)
         level, message = entry["level"], str(entry["message"])

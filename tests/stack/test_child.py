@@ -48,6 +48,7 @@ def test_one_that_ignores_the_request_to_stop_is_killed(script, eventually):
         ('{"level": "warning", "logger": "aiokafka.cluster", "message": "retrying"}', None),
         ("feedsift: not a model", "feedsift: not a model"),
         ("[1]", "[1]"),
+        ("Console: http://127.0.0.1:8470", None),
     ],
 )
 def test_people_see_trouble_in_plain_words(line, shown):
