@@ -10,10 +10,21 @@ from feedsift.downloads.cache import cached
 from feedsift.errors import FeedsiftError
 
 Mode = Literal["with-dependencies", "alone", "unpack"]
+ATTEMPTS = 3  # py-rattler gives up on a dropped connection, but keeps the packages that it has
 
 
 def fetch(spec: str, folder: Path, mode: Mode, advice: str = "") -> None:
     """Put the package into the folder. `advice` ends the message if that fails."""
+    for _ in range(ATTEMPTS):
+        if not (cause := _run_installer(spec, folder, mode)):
+            return
+    raise FeedsiftError(
+        f"cannot fetch {spec.split()[0]} from conda-forge: {cause}\nRun the command again{advice}."
+    )
+
+
+def _run_installer(spec: str, folder: Path, mode: Mode) -> str | None:
+    """The cause of its failure, or None."""
     command = [sys.executable, "-P", "-m", "feedsift.downloads.installer", spec, str(folder), mode]
     # The installer ends when its stdin closes. It has its own group, so Ctrl-C reaches only us.
     with subprocess.Popen(
@@ -23,12 +34,8 @@ def fetch(spec: str, folder: Path, mode: Mode, advice: str = "") -> None:
         cause = installer.stdout.read().strip()
         status = installer.wait()
     if status < 0:
-        cause = f"the installer was ended by signal {-status}"
-    if status:
-        raise FeedsiftError(
-            f"cannot fetch {spec.split()[0]} from conda-forge: {cause or f'exit status {status}'}\n"
-            f"Run the command again{advice}."
-        )
+        return f"the installer was ended by signal {-status}"
+    return (cause or f"exit status {status}") if status else None
 
 
 def unpacked(package: str, release: str, inside: str, what: str) -> Path:

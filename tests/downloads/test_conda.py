@@ -85,6 +85,21 @@ def test_condarc_names_the_mirror(text, channel, tmp_path, monkeypatch):
     assert condarc.channel() == channel
 
 
+def test_a_download_that_fails_once_is_tried_again(mirror, monkeypatch):
+    serve, refused = SimpleHTTPRequestHandler.do_GET, []
+
+    def refuse_once(handler):
+        if handler.path.endswith(".tar.bz2") and not refused:
+            refused.append(handler.path)
+            handler.send_error(404)  # which py-rattler would not retry by itself
+        else:
+            serve(handler)
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", refuse_once)
+    assert subprocess.check_output([find(TOOL)]) == b"from the mirror\n"
+    assert refused
+
+
 def test_a_failure_names_its_cause(mirror, tmp_path):
     with pytest.raises(FeedsiftError, match=r"cannot fetch other-tool .*No candidates"):
         fetch("other-tool 1.*", tmp_path / "tool", "alone")
