@@ -1,8 +1,10 @@
 # Each target installs what it needs into .venv. The machine needs Python 3.11 to 3.13.
 
 BIN := .venv/bin
-# Python compiles what it imports; compiling every module now would double the install's time.
-INSTALL := $(BIN)/python -m pip install $(if $(PYTHONDONTWRITEBYTECODE),,--no-compile)
+INSTALL := $(BIN)/python -m pip install --no-compile
+# pip would compile every module, which doubles the install's time. Python compiles what it imports
+# instead, unless it may not save the result. Some packages ship files that do not compile.
+COMPILE := $(if $(PYTHONDONTWRITEBYTECODE),-$(BIN)/python -m compileall -qq -j0 -x /tests/ .venv/lib)
 
 SUITABLE := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
 PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python; do \
@@ -71,16 +73,20 @@ need-data:
 
 .venv/has-feedsift: .venv/has-pip pyproject.toml
 	$(INSTALL) --editable .
+	$(COMPILE)
 	@touch $@
 
 .venv/has-deep: .venv/has-feedsift
 	$(INSTALL) --editable ".[deep]"
+	$(COMPILE)
 	@touch $@
 
 .venv/has-dev: .venv/has-feedsift
 	$(INSTALL) --editable ".[deep,english]" --group dev
+	$(COMPILE)
 	@touch $@
 
 .venv/has-peers: .venv/has-feedsift
 	$(INSTALL) --editable . --group peers
+	$(COMPILE)
 	@touch $@
