@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feedsift.pipeline.digests import TOP_SCORE, Digest, Sightings
-from feedsift.review.entity_counts import DAY_MS, ESTABLISHED, TEN_MINUTES_MS
+from feedsift.review.entity_counts import ESTABLISHED, TEN_MINUTES_MS
 from feedsift.text.compiled import kernel, step
 from feedsift.text.hashing import mix
 from feedsift.text.keys import CONTACT, ROLE, SENDER, WELL_KNOWN, Keys
-from feedsift.transport.topics import HOUR_MS
+from feedsift.times import DAY_MS, HOUR_MS
 
 WARM_UP_POSTS, WARM_UP_MS = 50_000, 600_000
 RAISED = 0.25  # a mean score

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, select
 from feedsift.pipeline.digests import concealed
 from feedsift.review.tables import counts
 from feedsift.text.entities import counted_key
-from feedsift.times import now_ms
+from feedsift.times import DAY_MS, MINUTE_MS, now_ms
 
-TEN_MINUTES_MS, DAY_MS = 600_000, 86_400_000
+TEN_MINUTES_MS = 10 * MINUTE_MS
 ESTABLISHED = 20  # clean posts, from which blocking an entity takes a confirmation
 
 

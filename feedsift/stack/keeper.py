@@ -17,10 +17,11 @@ from feedsift.settings import Settings
 from feedsift.stack.kafka import PrivateKafka
 from feedsift.stack.retention import topic_share
 from feedsift.stack.segments import Segment, segments, spare
+from feedsift.times import HOUR_MS
 from feedsift.transport.disk_space import BACKLOG, disk_shortage
 from feedsift.transport.kafka import admin, producer
 from feedsift.transport.scanner import Scanner
-from feedsift.transport.topics import HOUR_MS, inputs
+from feedsift.transport.topics import inputs
 
 ROUND_S = 1.0
 PATIENCE_S = 10

@@ -4,7 +4,8 @@ import shutil
 from pathlib import Path
 
 from feedsift.settings import Settings
-from feedsift.transport.topics import COMPACTED, HOUR_MS, NEEDED
+from feedsift.times import HOUR_MS
+from feedsift.transport.topics import COMPACTED, NEEDED
 
 MIB = 2**20
 GIB = 2**30

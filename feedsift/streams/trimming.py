@@ -11,10 +11,10 @@ from kafka import TopicPartition, errors
 
 from feedsift.errors import FeedsiftError
 from feedsift.settings import Settings
-from feedsift.times import now_ms
+from feedsift.times import HOUR_MS, now_ms
 from feedsift.transport.kafka import admin
 from feedsift.transport.scanner import Scanner
-from feedsift.transport.topics import HOUR_MS, is_kept_until_scored, topic_configs
+from feedsift.transport.topics import is_kept_until_scored, topic_configs
 
 log = logging.getLogger(__name__)
 

@@ -1,5 +1,6 @@
 """How loops over text are compiled, and how texts reach them."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
@@ -9,6 +10,7 @@ from zlib import crc32
 
 import numpy as np
 from numba import njit
+from numba.core import event
 from numba.cpython.unsafe import numbers
 from numba.extending import register_jitable
 from numpy.typing import NDArray
@@ -28,6 +30,23 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+
+
+class _Notice(event.Listener):
+    """Tells a person at a terminal why the first run is slow. A cached kernel sends no event."""
+
+    _is_given = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self._is_given and sys.stderr and sys.stderr.isatty():
+            print("Compiling the scoring code, once.", file=sys.stderr)
+        self._is_given = True
+
+    def on_end(self, _: event.Event) -> None:
+        """Listeners must define this."""
+
+
+event.register("numba:compile", _Notice())
 
 
 @cache

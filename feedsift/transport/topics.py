@@ -11,6 +11,7 @@ from kafka.admin import ConfigResource
 from feedsift.errors import FeedsiftError
 from feedsift.settings import Settings
 from feedsift.settings.stream import Input, TopicRole
+from feedsift.times import HOUR_MS
 from feedsift.transport.kafka import admin
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,6 @@ NEEDED = tuple(role for role in ROLES if role != "digests")  # without digests, 
 COMPACTED: tuple[TopicRole, ...] = ("labels", "control")
 BATCH_BYTES = 900_000  # a broker's default limit is 1 MiB for a whole batch
 KEY_ROOM = 4096  # of a batch, for its header and one record's key
-HOUR_MS = 3_600_000
 COMPACTION_LAG_MS = 24 * HOUR_MS  # the longest that an erased label stays in the log
 SEGMENT_MS = 6 * HOUR_MS  # records expire a segment at a time, so up to this much late
 _DIGESTS = {"retention.ms": str(24 * HOUR_MS), "segment.ms": str(HOUR_MS)}

@@ -11,7 +11,7 @@ from feedsift.pipeline.decode import decode
 from feedsift.pipeline.digests import NO_SIGHTINGS, Digest, Digests, concealed, decode_digest
 from feedsift.reputation.counts import WARM_UP_MS, WARM_UP_POSTS, Counts
 from feedsift.text.entities import counted_key
-from feedsift.transport.topics import HOUR_MS
+from feedsift.times import HOUR_MS
 from tests.pipeline.fixed import pipeline, records
 from tests.reputation.desk import ring, sender
 

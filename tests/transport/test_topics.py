@@ -1,4 +1,5 @@
-from feedsift.transport.topics import HOUR_MS, topic_configs
+from feedsift.times import HOUR_MS
+from feedsift.transport.topics import topic_configs
 
 
 def test_posts_have_a_disk_limit_of_their_own_and_no_time_limit(settings):
