@@ -15,7 +15,7 @@ from feedsift.settings import Settings
 from feedsift.settings.policy import Policy
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -53,7 +53,7 @@ def test_commands_and_their_flags_exist(page):
 
 
 def test_the_python_examples_run():
-    examples = [*blocks(ROOT / "README.md", "python"), *blocks(ROOT / "docs/concepts.md", "python")]
+    examples = [*blocks(ROOT / "README.md", "python"), *blocks(ROOT / "docs/python.md", "python")]
     assert examples
     for example in examples:
         exec(example, {})
