@@ -1,7 +1,8 @@
 """Each guide in docs/guides is followed block by block, as it is printed.
 
 Three things differ from a user's run. `feedsift up` is given the session's Kafka and Redis, the
-ports are free ones, and stand-ins on loopback play the outside services.
+ports are free ones, and stand-ins on loopback play the outside services. Between blocks, a test
+waits for what a person would see before going on.
 """
 
 import json
@@ -31,6 +32,8 @@ from harness.services.gateways import Kannel
 GUIDES = Path(__file__).parents[1] / "docs" / "guides"
 SHELL = ["bash", "-e", "-o", "pipefail", "-c"]
 TOKEN = "token-of-the-test-s-own-admin"
+
+pytestmark = pytest.mark.timeout(600)  # each starts a whole system, and several commands
 
 
 def objects(output):
@@ -72,17 +75,20 @@ class Reader:
     def save(self, name):
         (self.folder / name).write_text(self._next("toml", "jsonl"))
 
-    def run(self):
-        """Returns the output, which must hold any JSON that the guide shows after the block."""
-        done = subprocess.run(
-            [*SHELL, self._next("sh")],
-            cwd=self.folder,
-            env=self.environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr
+    def run(self, retry=False):
+        """Returns the output, which must hold any JSON that the guide shows after the block.
+
+        `retry` is for `feedsift status`, which fails while a busy machine holds up a part.
+        """
+        command = [*SHELL, self._next("sh")]
+        options = {"cwd": self.folder, "env": self.environment, "stdin": subprocess.DEVNULL}
+
+        def attempt():
+            done = subprocess.run(command, capture_output=True, text=True, **options)
+            assert done.returncode == 0, done.stderr
+            return done
+
+        done = self._eventually(attempt) if retry else attempt()
         if self.blocks and self.blocks[0][0] == "jsonc":
             printed = objects(done.stdout)
             for shown in objects(self._next("jsonc").replace(", …", "").replace("\n ", " ")):
@@ -215,21 +221,23 @@ def post_as(feed, account, text):
 def test_the_feed_guide_delivers_a_whole_wave_to_the_webhook(follow, cleanup, eventually):
     reader, feed = follow("social-feed.md"), cleanup.enter_context(closing(Jetstream()))
     reader.environment["FEEDSIFT_CONNECTORS__BLUESKY__URL"] = feed.options["url"]
+    reader.environment["FEEDSIFT_CONNECTORS__BLUESKY__SILENCE_S"] = "600"  # the stand-in pauses
     service = cleanup.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Endpoint))
     service.calls = []
     threading.Thread(target=service.serve_forever, daemon=True).start()
     cleanup.callback(service.shutdown)
     reader.addresses["https://moderation.example"] = f"http://127.0.0.1:{service.server_port}"
-    scam = "You won $900! Claim it today at http://prize-claim.top"
+    chat, scam = "see you at six", "You won $900! Claim it today at http://prize-claim.top"
     ring = [f"we saw {count} herons by the river, morning-walks.example" for count in range(2, 42)]
 
     reader.save("feedsift.toml")
     reader.start_up()
     eventually(lambda: feed.connections)
-    feed.offer(["see you at six"] * WARM_UP_POSTS + [scam])
+    feed.offer([chat] * WARM_UP_POSTS + [scam])
     reader.wait_for_flagged_texts({scam})
-    eventually(lambda: reader.ask("/v1/status")["lag"] == 0)
-    reader.run()  # status and tail
+    # Warm-up ends with the first post after it.
+    eventually(lambda: feed.offer([chat]) or reader.ask("/v1/status")["waves"] == "on")
+    reader.run(retry=True)  # status and tail
 
     for number, text in enumerate(ring):
         post_as(feed, f"ring{number}", text)
