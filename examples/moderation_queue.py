@@ -28,8 +28,8 @@ CREATE VIEW IF NOT EXISTS queue AS
         WHERE authors.at <= gone.at
     );
 """
-# The highest revision stands, then a moderator's verdict, then the latest. The action breaks ties.
-KEEP_STANDING = """
+# Keep the highest revision, then a moderator's verdict, then the latest. The action breaks ties.
+KEEP_VERDICT = """
 INSERT INTO verdicts VALUES (?1, ?2, ?3, ?4, ?5)
 ON CONFLICT (id) DO UPDATE SET (revision, by_moderator, at, action) = (?2, ?3, ?4, ?5)
 WHERE (?2, ?3, ?4, ?5) > (revision, by_moderator, at, action)
@@ -43,7 +43,7 @@ def open_queue(path: str) -> sqlite3.Connection:
 
 
 def take(queue: sqlite3.Connection, key: bytes, value: bytes | None, at: int) -> None:
-    """The queue ends up the same in whatever order records come, and however often."""
+    """Apply one record. The result depends on neither the records' order nor their repeats."""
     if value is None and key.startswith(b"author:"):
         author = key.decode().removeprefix("author:")
         queue.execute("INSERT OR IGNORE INTO deleted_authors VALUES (?, ?)", (author, at))
@@ -54,7 +54,7 @@ def take(queue: sqlite3.Connection, key: bytes, value: bytes | None, at: int) ->
     verdict = json.loads(value)
     version = (verdict["id"], verdict["revision"])
     by_moderator = verdict["by"] == "moderator"
-    queue.execute(KEEP_STANDING, (*version, by_moderator, verdict["at"], verdict["action"]))
+    queue.execute(KEEP_VERDICT, (*version, by_moderator, verdict["at"], verdict["action"]))
     if "post" in verdict and verdict["action"] == "flag":
         queue.execute("REPLACE INTO texts VALUES (?, ?, ?)", (*version, verdict["post"]["text"]))
         seen = (verdict["id"], verdict["post"].get("author"), verdict["at"])
