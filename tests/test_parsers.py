@@ -217,8 +217,8 @@ def test_records_of_a_users_own_shape(record):
     shape = Shape({"id": "msg.id", "text": "msg.body", "created_at": "ts"})
     batch = decode([as_json(record)], str, shape)
     assert len(batch.records) + len(batch.rejected) == 1
-    for raw in batch.records:
-        assert shape.post(raw, "a")["text"] == record["msg"]["body"]
+    for post in batch.posts(range(len(batch))):
+        assert post["text"] == record["msg"]["body"]
 
 
 @given(

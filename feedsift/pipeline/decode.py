@@ -76,8 +76,14 @@ class Batch:
         return self._columns[name]
 
     def post(self, row: int) -> Post:
-        post = self.shape.post(self.records[row], self.ids[row])
-        return post | {"context": self.recalled[row]} if row in self.recalled else post
+        return self.posts([row])[0]
+
+    def posts(self, rows: Sequence[int]) -> list[Post]:
+        some = self.take(rows)
+        posts = self.shape.posts(some.records, some.parsed, some.ids)
+        for row, turns in some.recalled.items():
+            posts[row]["context"] = turns
+        return posts
 
     def take(self, rows: Sequence[int]) -> "Batch":
         columns: list[Sequence[Any]] = [self.records, self.parsed, self.ids, self.positions]

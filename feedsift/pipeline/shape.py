@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from operator import attrgetter
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import msgspec
 
@@ -87,26 +87,30 @@ class Shape:
         values = read_path(self._paths[field], parsed)
         return fitting(values, _TYPES[field]) if field in self._loose else values
 
-    def post(self, record: bytes, post_id: str) -> Post:
-        """The record as a standard post, with all of its other fields."""
-        fields = msgspec.json.decode(record)
-        if not self.standard:
-            parsed = [self.parse(record)]
-            for field in _TYPES:
-                if (value := self.column(field, parsed)[0]) is not None:
-                    fields[field] = value
-                elif fields.get(field) is not None and field not in _ALWAYS_LOOSE:
-                    fields[f"original_{field}"] = fields.pop(field)  # it means something else
-            if isinstance(fields.get("created_at"), int | float):
-                fields["created_at"] = _iso_time(fields["created_at"])
-        return cast(Post, fields | {"id": post_id})
+    def posts(self, records: Sequence[bytes], parsed: Sequence[Any], ids: list[str]) -> list[Post]:
+        """The records as standard posts, with all of their other fields."""
+        posts = list(map(msgspec.json.decode, records))
+        for field in () if self.standard else _TYPES:
+            for post, value in zip(posts, self.column(field, parsed), strict=True):
+                if field == "created_at" and isinstance(value, int | float):
+                    post[field] = _iso_time(value)
+                elif value is not None:
+                    post[field] = value
+                elif post.get(field) is not None and field not in _ALWAYS_LOOSE:
+                    post[f"original_{field}"] = post.pop(field)  # it means something else
+        for post, post_id in zip(posts, ids, strict=True):
+            post["id"] = post_id
+        return posts
 
 
 def read_path(path: _Path, parsed: Sequence[Any]) -> list[Any]:
-    first, *inner = map(_attribute, path)
-    reader = _READERS.get(first)
-    values = reader(parsed) if reader else list(map(attrgetter(first), parsed))
-    for name in inner:
+    names = list(map(_attribute, path))
+    if reader := _READERS.get(".".join(names)):
+        return reader(parsed)
+    with suppress(AttributeError):
+        return list(map(attrgetter(".".join(names)), parsed))
+    values = list(parsed)
+    for name in names:  # some record lacks an object on the way
         values = [getattr(value, name, None) for value in values]
     return values
 

@@ -95,7 +95,7 @@ class Verdicts:
         batch = self.batch
         if batch.shape.standard and not batch.recalled:
             return map(batch.records.__getitem__, rows)  # checked, so they can be spliced in
-        return map(_encode, map(batch.post, rows))
+        return map(_encode, batch.posts(rows))
 
     @cached_property
     def _plain(self) -> list[bytes]:
