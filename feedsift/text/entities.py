@@ -35,6 +35,7 @@ _PLAIN_HOST = re.compile(
 )
 _SHORT_CODE = re.compile(r"[0-9]{3,6}|\*[0-9*]+#")
 _FEDIVERSE_HANDLE = re.compile(r"@[^@/]+@[^@/]+")
+_ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 _PATH_PART = re.compile(r"[/?&]")
 _UNREAD_PART = re.compile(r"[^:/]/[^!-~]")
 _WITH_COUNTRY = range(11, 16)  # digits of a number that has no plus sign
@@ -137,7 +138,12 @@ def sender_names(source: str | None, author: object) -> Iterator[str]:
 
 def readings(texts: Sequence[str]) -> Iterator[tuple[Reading, Reading]]:
     """People and apps differ in what they take for a link, so both readings count."""
-    return read_both_ways([unquote(text) if "%" in text else text for text in texts])
+    return read_both_ways(list(map(percent_decoded, texts)))
+
+
+def percent_decoded(text: str) -> str:
+    """As `unquote`, which is slow on a long text that is not ASCII."""
+    return _ESCAPES.sub(lambda escapes: unquote(escapes[0]), text) if "%" in text else text
 
 
 def clues_of(entities: Sequence[str]) -> Keys:

@@ -251,7 +251,7 @@ def fold_codes(
         _respell_signs(cells, count)
     if found & (_MIXED | _SIGNED) and not literal:
         _respell(cells, count)
-    return count, is_turned or filler >= 0 or found & _LOOSE_DOT != 0
+    return count, is_turned or filler >= 0 or found & (_LOOSE_DOT | _SIGNED) != 0
 
 
 @step

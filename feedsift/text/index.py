@@ -9,16 +9,23 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
 from feedsift.text.contacts import Reading
-from feedsift.text.entities import clues_of, contact_names, forms, readings, sender_names
+from feedsift.text.entities import (
+    clues_of,
+    contact_names,
+    forms,
+    percent_decoded,
+    readings,
+    sender_names,
+)
 from feedsift.text.keys import (
     MORE_DIGITS,
     ODD,
+    REREAD,
     ROLE,
     UNSURE,
     ContactKeys,
@@ -141,9 +148,10 @@ class Mentions:
     def _clues(self) -> tuple[ContactKeys, set[int]]:
         """The clues of both readings of each post, and the rows to parse whatever their clues."""
         texts, parts = self._texts, [self.keys]
-        if len(rows := np.unique(self.keys.rows[self.keys.keys & ROLE == UNSURE])):
-            decoded = [unquote(texts[row]) for row in rows.tolist()]
-            for found in (contact_keys(decoded), contact_keys(decoded, literal=True)):
+        unsure = self.keys.where(self.keys.keys & ROLE == UNSURE)
+        for literal, rows in ((True, unsure.rows), (False, unsure.rows[unsure.keys & REREAD > 0])):
+            if len(rows := np.unique(rows)):
+                found = contact_keys([percent_decoded(texts[at]) for at in rows.tolist()], literal)
                 parts.append(ContactKeys(rows[found.rows], found.keys))
         every = ContactKeys.joined(parts)
         return every, set(every.rows[every.keys & ROLE == ODD].tolist())

@@ -15,6 +15,7 @@ from feedsift.text.characters import (
     CODE,
     DIGIT,
     DOT,
+    JOINED,
     LETTER,
     STAND_IN,
     Cells,
@@ -30,12 +31,16 @@ Keys = NDArray[np.int64]
 
 ROLE = 7  # the low bits of a key, which say what it is for
 CLUE = 0  # a post that names a listed entity has that entity's clue
-UNSURE = 1  # the post may have other clues if it is read literally, or percent-decoded
+UNSURE = 1  # the literal reading may find other clues
 ODD = 2  # only the contact's canonical name has the right clue
 SENDER = 3  # from here on, a key is an entity that is counted
 CONTACT = 4
 COMMON = 5  # a short link or a mention: honest ones are new and spread fast too
 WELL_KNOWN = 6  # a familiar or shared host
+
+# An UNSURE key with this bit needs the usual reading again too: the post has percent escapes, or
+# spaced letters that the model's vocabulary has split into words.
+REREAD = 8
 
 CLUE_DIGITS = 7  # the last ones, which every spelling of a telephone number has
 MORE_DIGITS = 0x7F << 3  # the bits of its clue that hold the two before those, if it has them
@@ -133,7 +138,7 @@ def _host_clues(cells: Cells, mark: Indices, found: ContactKeys, count: int, row
             is_odd |= spells(cells, at, b"xn--")
             for dots in range(2, 0 if at == start else -1, -1):
                 count = _add(found, count, row, _labels_key(cells, at, dots), CLUE)
-    count = _add(found, count, row, flags & STAND_IN, UNSURE)
+    count = _add(found, count, row, flags & STAND_IN != 0, UNSURE)
     return _add(found, count, row, is_odd, ODD)
 
 
@@ -204,6 +209,7 @@ def list_keys(
     origin: Indices,
     marks: scan.Marks,
     is_unsure: bool,
+    is_joined: bool,
     lexicon: Lookup,
     found: ContactKeys,
     count: int,
@@ -228,7 +234,8 @@ def list_keys(
                 key = 0
         if not mark[KIND] & scan.INSIDE:
             count = _add(found, count, row, key, role)
-    return _add(found, count, row, is_unsure or _has_percent_escape(codes), UNSURE)
+    reread = REREAD if is_joined or _has_percent_escape(codes) else 0
+    return _add(found, count, row, reread | is_unsure, UNSURE)
 
 
 @kernel
@@ -244,9 +251,10 @@ def _list_all(
     for row in range(len(lengths)):
         own, start = codes[start : start + lengths[row]], start + lengths[row]
         scanned = scan.scan(own, tables, text, literal)
-        marks, is_unsure = text.marks[: scanned.marks], scanned.is_guessed
+        cells, origin, marks = text.cells, text.origin, text.marks[: scanned.marks]
+        is_unsure, is_joined = scanned.is_guessed, scanned.flags & JOINED != 0
         count = list_keys(
-            own, text.cells, text.origin, marks, is_unsure, tables.lexicon, found, count, row
+            own, cells, origin, marks, is_unsure, is_joined, tables.lexicon, found, count, row
         )
     return count
 

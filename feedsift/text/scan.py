@@ -57,7 +57,7 @@ class Scanned(NamedTuple):
     tokens: int
     marks: int
     flags: int  # of all the cells together
-    is_guessed: bool  # another reading, or another vocabulary, may find other contacts
+    is_guessed: bool  # the literal reading may find other contacts
 
 
 def buffers_for(longest: int) -> Buffers:
@@ -215,4 +215,4 @@ def scan(codes: Cells, tables: Tables, text: Buffers, literal: bool) -> Scanned:
         list_letters(cells, count, letters)
         tokens = tokenise(cells, count, letters, starts, keys)
     marks = _mark_contacts(codes, text, tokens, tables.lexicon, literal)
-    return Scanned(count, tokens, marks, flags, is_guessed or flags & JOINED != 0)
+    return Scanned(count, tokens, marks, flags, is_guessed)

@@ -69,6 +69,7 @@ def test_what_names_no_entity_is_refused(spelling):
         ("81010", "text WIN to 81010", None, True),
         ("81010", "it costs $81010", None, False),
         ("@crypto_king", "dm @Crypto_King.", None, True),
+        ("@crypto_king", "dm @crypto_king$", None, True),
         ("@crypto_king", "dm @crypto_kings", None, False),
         ("@ann.bsky.social", "dm @ann.bsky.social", None, True),
         ("@ann@social.example.org", "dm @ann@social.example.org", None, True),
@@ -91,7 +92,7 @@ NAMES += ["t.co/Ab1", "paypa1.com"]
 ENTITIES = [*(f"domain:{name}" for name in NAMES), "phone:+447700900123", "handle:@evil"]
 PIECES = [*NAMES, "EVIL", "www", "xn--e1afmkfd.xn--p1ai", "http://", " DoT ", "0x1020304", "%65vil"]
 PIECES += [*"./@-_x$ \n\u3000\u3002\uff0e[]กا\0\U0001f600\u202e", "bu\u0308.de", "pot.live"]
-PIECES += ["07700", " 900123", "07700900123", "@evil"]
+PIECES += [" . ", "e v i l", " t o p", "3vil", "%2E", "07700", " 900123", "07700900123", "@evil"]
 texts = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 
 

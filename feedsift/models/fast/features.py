@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from feedsift.models.fast.contacts import describe_contact
 from feedsift.models.fast.signs import MOST_PAIRS, SIGN_ROWS, listed_sign
-from feedsift.text.characters import ALNUM, CODE, DIGIT, SPACE, UPPER, Cells
+from feedsift.text.characters import ALNUM, CODE, DIGIT, JOINED, SPACE, UPPER, Cells
 from feedsift.text.compiled import Indices, glue, kernel, step
 from feedsift.text.hashing import SHAPE, STEM, Lookup, mix, pair
 from feedsift.text.scan import AS_SEEN, TOKEN, Buffers, Marks, buffers_for, scan
@@ -63,6 +63,7 @@ class Extent(NamedTuple):
     has_capitals: bool
     marks: int
     is_guessed: bool
+    is_joined: bool
 
 
 def scratch_for(longest: int) -> Scratch:
@@ -172,4 +173,5 @@ def extract(codes: Cells, extractor: Extractor, scratch: Scratch) -> Extent:
     _list_words(scratch, tokens, lexicon, words_at)
     contacts_at = words_at + TOKEN_ROWS * tokens
     end = _list_contacts(codes, scratch, tokens, marks, lexicon, contacts_at)
-    return Extent(tokens, words_at, contacts_at, end, flags & UPPER != 0, marks, is_guessed)
+    has_capitals, is_joined = flags & UPPER != 0, flags & JOINED != 0
+    return Extent(tokens, words_at, contacts_at, end, has_capitals, marks, is_guessed, is_joined)

@@ -88,7 +88,8 @@ def _list_keys(
         extractor.tables.lexicon,
     )
     cells, origin, marks = scratch.cells, scratch.origin, scratch.marks[: extent.marks]
-    return list_keys(codes, cells, origin, marks, extent.is_guessed, lexicon, found, count, post)
+    is_unsure, is_joined = extent.is_guessed, extent.is_joined
+    return list_keys(codes, cells, origin, marks, is_unsure, is_joined, lexicon, found, count, post)
 
 
 @step
