@@ -23,7 +23,6 @@ SESSION_S = 10
 DRAIN_S = 8  # longer, and the posts in flight are left to be delivered again
 FETCH_BYTES = 4 * 2**20
 IN_FLIGHT = 2  # fetches: one is scored while Kafka takes the outputs of the one before
-GATHER_S = 0.008  # when caught up, posts gather this long, since each batch has a fixed cost
 
 
 @dataclass
@@ -39,7 +38,6 @@ class Intake(ConsumerRebalanceListener):
         self._in_flight: deque[Fetch] = deque()
         self._uncommitted: dict[TopicPartition, int] = {}
         self._begun: set[TopicPartition] = set()
-        self._next_fetch_at = 0.0
         self._fault: BaseException | None = None
         self._consumer = AIOKafkaConsumer(
             **find_cluster(settings).options(),
@@ -68,18 +66,14 @@ class Intake(ConsumerRebalanceListener):
 
     async def fetch(self) -> Fetch:
         """The next records. Set the fetch's `delivered` once Kafka has all of their outputs."""
-        loop = asyncio.get_running_loop()
         while len(self._in_flight) >= IN_FLIGHT:
             await self._in_flight[0].delivered.wait()
             self._collect()
-        await asyncio.sleep(self._next_fetch_at - loop.time())
         while not (found := await self._consumer.getmany(timeout_ms=1000)):
             fetching.check_alive(self._consumer)
         if self._fault:
             raise self._fault
         fetch = Fetch([self._marked(at, part) for at, parts in found.items() for part in parts])
-        if not any(part.behind for part in fetch.parts):
-            self._next_fetch_at = loop.time() + GATHER_S
         self._in_flight.append(fetch)
         return fetch
 
