@@ -184,6 +184,9 @@ def new_page(browser):
     def start(**options):
         context = contexts.enter_context(browser.new_context(**options))
         context.set_default_timeout(PATIENCE_S * 1000)
+        # Interception is on from the start. If a test's first route had to turn it on in a loaded
+        # page, the next request could still get through.
+        context.route("**/no-such-path", lambda route: route.abort())
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", on_message)
