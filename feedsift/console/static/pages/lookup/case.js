@@ -76,10 +76,10 @@ export class CaseRow {
   }
 }
 
-/** The verdict that explains the present text: a model's or a rule's, if there is one. */
+/** The verdict that explains the present text: a model's or a rule's, or else the first. */
 function judgement({ post, verdicts }) {
   const current = verdicts.filter((verdict) => !verdict.post);
-  return { ...(current.findLast(({ by }) => by !== "moderator") ?? current.at(-1)), post };
+  return { ...(current.findLast(({ by }) => by !== "moderator") ?? current[0]), post };
 }
 
 const reasonsOf = (judged) => (judged.reasons?.length ? reasons(judged) : null);
