@@ -32,7 +32,8 @@ test: .venv/has-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 faults: .venv/has-dev
-	$(BIN)/python -m pytest tests/faults tests/test_compose.py -m ''
+	$(BIN)/python -m pytest tests/faults -m ''
+	$(BIN)/python -m pytest --ignore tests/faults -m slow
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

@@ -51,6 +51,7 @@ def assert_private(settings, family):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_up_is_private_is_alone_and_after_kill_9_comes_back_with_its_data(
     tmp_path, spawn, eventually, alive
 ):

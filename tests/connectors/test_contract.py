@@ -78,6 +78,7 @@ def test_cut_then_killed_mid_stream_loses_no_post(
         assert private not in first.log() + second.log()
 
 
+@pytest.mark.slow
 def test_nothing_is_acknowledged_or_passed_over_while_kafka_is_down(
     own_stack, service, launch, connected, stored, eventually
 ):

@@ -111,6 +111,7 @@ def test_topics_that_are_made_anew_are_read_from_their_start(desk, parcel, monke
     assert desk.labels.count() == 0
 
 
+@pytest.mark.slow
 def test_answers_are_taken_while_redis_is_down_and_refused_while_kafka_is(
     own_stack, open_desk, monkeypatch, eventually
 ):

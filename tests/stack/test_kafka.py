@@ -75,6 +75,7 @@ def test_kcat_reads_the_client_settings(settings):
     assert subprocess.check_output([*kcat, "-C", "-e"]) == b"hello\n"
 
 
+@pytest.mark.slow
 def test_old_outputs_expire_and_new_ones_survive_a_crash_and_the_loss_of_the_ports(
     tmp_path, eventually
 ):

@@ -289,6 +289,7 @@ def test_the_deep_model_is_retrained_and_dropped_again_when_a_label_goes(
         assert catches(registry, MISSED[0])
 
 
+@pytest.mark.slow
 def test_learning_goes_on_after_kafka_and_redis_have_been_down(own_stack, eventually):
     settings = own_stack.settings
 

@@ -18,6 +18,7 @@ def settings(own_stack):
     return own_stack.settings
 
 
+@pytest.mark.slow
 def test_no_page_passes_old_figures_for_current_and_each_recovers(own_stack, settings, open_page):
     def send_letter(reason):
         send(settings, [dead_letter("posts", 0, 0, reason, b"{")], settings.topic("dead"))
