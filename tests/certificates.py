@@ -1,5 +1,6 @@
 """A private authority of the usual, careless kind, which Python 3.13 turns down by default."""
 
+import ssl
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -32,3 +33,15 @@ def certificates(folder):
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
     (folder / "server.pem").write_text((folder / "key").read_text() + (folder / "cert").read_text())
     return Certificates(folder / "ca.pem", folder / "server.pem")
+
+
+def make_strict_the_default(monkeypatch):
+    """Strict X.509 checks in every new default context, as from Python 3.13 on."""
+    usual = ssl.create_default_context
+
+    def strict(**options):
+        context = usual(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)

@@ -13,19 +13,12 @@ from feedsift.connectors.web_client import web_session
 from feedsift.health.presence import Presence
 from feedsift.settings import Settings
 from feedsift.settings.connectors import Smpp
-from tests.certificates import certificates
+from tests.certificates import certificates, make_strict_the_default
 
 
 @pytest.fixture
 def pems(tmp_path, monkeypatch):
-    usual = ssl.create_default_context
-
-    def strict(**options):
-        context = usual(**options)
-        context.verify_flags |= ssl.VERIFY_X509_STRICT
-        return context
-
-    monkeypatch.setattr(ssl, "create_default_context", strict)
+    make_strict_the_default(monkeypatch)
     return certificates(tmp_path)
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.settings import Settings
 from feedsift.transport.kafka import find_cluster
-from tests.certificates import certificates
+from tests.certificates import certificates, make_strict_the_default
 from tests.fuzzing import damaged
 from tests.transport.identity import SECRET, running_identity
 
@@ -99,14 +99,7 @@ def test_any_answer_gives_a_token_that_is_safe_to_send_or_an_error(server, token
 
 
 def test_a_private_authority_works_with_the_defaults_of_python_3_13(identity, tokens, monkeypatch):
-    usual = ssl.create_default_context
-
-    def strict(**options):
-        context = usual(**options)
-        context.verify_flags |= ssl.VERIFY_X509_STRICT
-        return context
-
-    monkeypatch.setattr(ssl, "create_default_context", strict)
+    make_strict_the_default(monkeypatch)
     assert tokens().current()
     context = find_cluster(Settings(kafka="broker", kafka_tls=True)).tls
     assert (context.check_hostname, context.verify_mode) == (True, ssl.CERT_REQUIRED)
