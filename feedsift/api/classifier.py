@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,7 +10,7 @@ import msgspec
 from feedsift.api import frames
 from feedsift.errors import FeedsiftError
 from feedsift.pipeline.conversations import Conversations
-from feedsift.pipeline.decode import Batch, decode
+from feedsift.pipeline.decode import decode
 from feedsift.pipeline.step import Pipeline
 from feedsift.schema import Verdict
 
@@ -64,26 +63,22 @@ class Classifier:
         return self._verdicts(_batches(iter([given] if alone else given)), explain)
 
     def _verdicts(self, batches: Iterable[list[bytes]], explain: bool) -> list[Verdict]:
-        found: list[Verdict] = []
-        for verdicts in map(self._pipeline.run, _decoded(batches)):
-            lines = b"\n".join(verdicts.encode(reasons=True)) if explain else verdicts.lines()
-            found += _as_dicts(lines)
-        return found
+        verdicts: list[Verdict] = []
+        conversations = Conversations()
+        for records in batches:
+            verdicts += self._classify(records, len(verdicts) + 1, conversations, explain)
+        return verdicts
 
-
-def _decoded(batches: Iterable[list[bytes]]) -> Iterator[Batch]:
-    conversations, first = Conversations(), 1
-    for records in batches:
-        batch = decode(records, partial(_number, first))
+    def _classify(
+        self, records: list[bytes], first: int, conversations: Conversations, explain: bool
+    ) -> list[Verdict]:
+        batch = decode(records, lambda position: str(first + position))
         for position, reason in batch.rejected:
             raise FeedsiftError(f"item {first + position}: {reason}")
         conversations.follow(batch)
-        yield batch
-        first += len(records)
-
-
-def _number(first: int, position: int) -> str:
-    return str(first + position)
+        verdicts = self._pipeline.run(batch)
+        lines = b"\n".join(verdicts.encode(reasons=True)) if explain else verdicts.lines()
+        return _as_dicts(lines)
 
 
 def _batches(items: Iterator[Any]) -> Iterator[list[bytes]]:
