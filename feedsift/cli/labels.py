@@ -222,10 +222,9 @@ def import_labels(
 
 
 def _acting_detectors(labels: "Labels") -> list[str]:
-    from feedsift.registry.versions import read_state
     from feedsift.settings.policy import Thresholds
 
-    policy = read_state(labels.services.control.read()).policy or labels.settings.policy
+    policy = labels.services.policy()
     idle = {name for name, levels in policy.thresholds.items() if levels == Thresholds()}
     elsewhere = policy.model_copy(update={"thresholds": {}}).detectors  # in sources and rules
     return sorted(policy.thresholds_for().keys() - idle | elsewhere)

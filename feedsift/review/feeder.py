@@ -10,7 +10,6 @@ from typing import Any
 
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.labels.erased import read_erased
-from feedsift.registry.versions import read_state
 from feedsift.registry.watch_feed import WatchWriter
 from feedsift.review import upkeep
 from feedsift.review.corrections import Corrections, Learnt
@@ -111,8 +110,7 @@ class Feeder:
     def _follow_control(self, ends: Ends) -> None:
         if self._seen.get("control") != ends["control"]:
             settings, control = self._services.settings, self._services.control
-            policy = read_state(control.read()).policy or settings.policy
-            self._projection.rulebook = Rulebook(settings, policy)
+            self._projection.rulebook = Rulebook(settings, self._services.policy())
             self._projection.erased = read_erased(settings.prefix, control)
             self._erasures.follow()
             self._seen["control"] = ends["control"]

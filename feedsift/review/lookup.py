@@ -11,7 +11,6 @@ from feedsift.labels.answers import answers_on
 from feedsift.labels.erased import conceal
 from feedsift.labels.records import Label
 from feedsift.pipeline.answers import acting_thresholds
-from feedsift.registry.versions import read_state
 from feedsift.review import search
 from feedsift.review.history import FROM_LABEL, History, verdict_of
 from feedsift.review.items import GLANCE, Item, Reach, describe, reaches
@@ -80,7 +79,7 @@ class Lookup(Connected):
         Failing those, the posts whose id starts so."""
         ids = (query, query.strip(), unquoted(query))
         senders, terms = names_of(query.strip(), self.settings.prefix)
-        policy = self._policy()
+        policy = self.services.policy()
         self.services.label_index.catch_up()
         with self._store.reading() as db:
             stored = [*posts_by_id(db, ids).values(), *latest_visible(db, terms, limit)]
@@ -103,15 +102,12 @@ class Lookup(Connected):
 
     def of_author(self, author: str) -> list[Case]:
         """All that is held, also what moderators may not see."""
-        concealed, policy = conceal(self.settings.prefix, author), self._policy()
+        concealed, policy = conceal(self.settings.prefix, author), self.services.policy()
         self.services.label_index.catch_up()
         with self._store.reading() as db:
             own = ALL_POSTS.where(posts.c.seq.in_(search.posts_of_sender(db, concealed)))
             labelled = read_labels(db, ALL_LABELS.where(labels.c.author == concealed))
             return list(_cases(db, read_posts(db, own.order_by(posts.c.seq)), labelled, policy))
-
-    def _policy(self) -> Policy:
-        return read_state(self.services.control.read()).policy or self.settings.policy
 
     def _flagged_campaigns(self, db: Connection, query: str, count: int) -> dict[int, int]:
         """For at least `count` campaigns if there are so many, the `seq` of the best match."""

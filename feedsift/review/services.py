@@ -7,9 +7,11 @@ from typing import Self
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.health.presence import Part, roster
 from feedsift.labels.topic import LabelTopic
+from feedsift.registry.versions import read_state
 from feedsift.review.label_index import LabelIndex
 from feedsift.review.store import Store, read_counters
 from feedsift.settings import Settings
+from feedsift.settings.policy import Policy
 from feedsift.transport.broker import Broker
 from feedsift.transport.control import Control
 
@@ -28,6 +30,10 @@ class Services:
     def close(self) -> None:
         self.broker.close()
         self.store.close()
+
+    def policy(self) -> Policy:
+        """The applied policy, or else that of the settings."""
+        return read_state(self.control.read()).policy or self.settings.policy
 
     def describe_store(self) -> dict[str, object]:
         with self.store.reading() as db:
