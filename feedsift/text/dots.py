@@ -1,5 +1,7 @@
 """A link's dots put back, in "evil . top", "evil dot top" and a post with dots for blanks."""
 
+import numpy as np
+
 from feedsift.text import hosts
 from feedsift.text.cells import close, in_label, is_code, spells
 from feedsift.text.characters import ALNUM, BLANK, CODE, DOT, INVISIBLE, LETTER, UPPER, Cells
@@ -7,7 +9,7 @@ from feedsift.text.compiled import Indices, step
 from feedsift.text.hashing import JOINER, Lookup, look_up, mix
 from feedsift.text.links import follows_scheme, kind_of_host
 
-_SLASH = ord("/")
+_SLASH, _STOP, _D = b"/.d"
 _FILLER, _ONE_SIDED, _SPELT = 1, 2, 5  # widths: of a dot that became a blank, " ." and " dot "
 _SHORTEST_NAME = 3
 
@@ -20,9 +22,23 @@ def _loose_dot(codes: Cells, cells: Cells, origin: Indices, at: int) -> int:
         width = 2 + (cells[at + 2] == BLANK)
     elif spells(cells, at, b" dot "):
         width = _SPELT
-    elif cells[at] == BLANK and cells[at + 1] != BLANK and codes[origin[at]] == DOT & CODE:
+    elif cells[at] == BLANK and cells[at + 1] != BLANK and codes[origin[at]] == _STOP:
         width = _FILLER
     return width if cells[at + width] & ALNUM and in_label(cells[at + width]) else 0
+
+
+@step
+def _next_label(codes: Cells, cells: Cells, origin: Indices, start: int, count: int) -> int:
+    """From `start` on, the first label that a loose dot may follow, or else `count`."""
+    for at in range(np.uint64(start), np.uint64(count)):
+        after = cells[at + np.uint64(1)] & CODE
+        may_be_dot = (after == _STOP) | (after == _D) | (codes[np.uint32(origin[at])] == _STOP)
+        if (cells[at] == BLANK) & may_be_dot:
+            label = np.int64(at)
+            while label > start and in_label(cells[label - 1]):
+                label -= 1
+            return label  # type: ignore[return-value]
+    return count
 
 
 @step
@@ -69,28 +85,32 @@ def join_spaced_dots(
     """Join `every` loose dot, or only those that lead up to a host's likely ending."""
     at, first, in_host = 1, 0, False  # `first` is the first loose dot of this chain of labels
     joined_at = 0  # an ending that was just joined, and that a country's may follow
+    has_joined = False
     while at < count:
         name = at
         at, is_odd = _label_end(cells, at)
         width = _loose_dot(codes, cells, origin, at) if at > name else 0
         if not width:
-            at, first, in_host = at + 1, 0, False
+            at, first, in_host = _next_label(codes, cells, origin, at + 1, count), 0, False
             continue
         is_marked = follows_scheme(cells, name) or (at - name == 3 and spells(cells, name, b"www"))
         if is_marked or not (first or width == _FILLER):  # a filler's chain is the whole post
             first, in_host = at, is_marked
         end, _ = _label_end(cells, at + width)
         is_likely = in_host or is_odd or (name == joined_at and end - at - width == 2)  # co . uk
-        if width == _ONE_SIDED and not look_up(lexicon, mix(JOINER, DOT & CODE)):
+        if width == _ONE_SIDED and not look_up(lexicon, mix(JOINER, _STOP)):
             first = 0  # a slip as often as a disguise, so it is left to lexicons with joiners
         elif every or _ends_host(cells, lexicon, name, at, at + width, end, is_likely):
             for earlier in range(first or at, at):
                 if cells[earlier] == BLANK:
                     _join(cells, earlier, _loose_dot(codes, cells, origin, earlier))
             _join(cells, at, width)
+            has_joined = True
             is_second = kind_of_host(cells, at + width, end, lexicon) & hosts.SECOND_LEVEL
             first, in_host, joined_at = 0, False, at + width if is_second else 0
         at += width
+    if not has_joined:
+        return count
     kept = 1
     for at in range(1, count):
         cells[kept], origin[kept] = cells[at], origin[at]

@@ -35,7 +35,7 @@ _PLAIN_HOST = re.compile(
 )
 _SHORT_CODE = re.compile(r"[0-9]{3,6}|\*[0-9*]+#")
 _FEDIVERSE_HANDLE = re.compile(r"@[^@/]+@[^@/]+")
-_ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
+_ESCAPES = re.compile(r"%[0-9A-Fa-f]{2}(?:%[0-9A-Fa-f]{2})*")  # a literal start is found faster
 _PATH_PART = re.compile(r"[/?&]")
 _UNREAD_PART = re.compile(r"[^:/]/[^!-~]")
 _WITH_COUNTRY = range(11, 16)  # digits of a number that has no plus sign

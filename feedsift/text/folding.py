@@ -43,7 +43,7 @@ def _suspicions(cells: Cells, count: int) -> int:
     found = 0
     for at in range(count - 1):
         a, b, c, d, e = cells[at], cells[at + 1], cells[at + 2], cells[at + 3], cells[at + 4]
-        alone = (b & ALNUM != 0) & (c & SEPARATOR != 0) & (d & SPACE == 0)
+        alone = _may_start_run(a, c) & (b & ALNUM != 0) & (d & SPACE == 0)
         spaced = alone & (e == c) & (cells[at + 6] == c) & (cells[at + 7] & SPACE == 0)
         gap = (b & SPACE != 0) & ((a & SPACE != 0) | (is_thai(a) & is_thai(c)))
         bracketed = (b & BRACKET != 0) & (

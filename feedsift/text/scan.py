@@ -17,7 +17,7 @@ from feedsift.text.tables import Tables
 from feedsift.text.tokens import (
     Keys,
     list_letters,
-    may_spell_a_number,
+    spells_a_number,
     token_end,
     tokenise,
     write_digits,
@@ -210,7 +210,7 @@ def scan(codes: Cells, tables: Tables, text: Buffers, literal: bool) -> Scanned:
         count = split_joined(cells, origin, count, tables.vocabulary, keys, letters)
         list_letters(cells, count, letters)
     tokens = tokenise(cells, count, letters, starts, keys)
-    if may_spell_a_number(keys, tokens, tables.spellings):
+    if spells_a_number(cells, starts, keys, tokens, tables.spellings):
         count = write_digits(cells, origin, starts, keys, tokens, tables.spellings)
         list_letters(cells, count, letters)
         tokens = tokenise(cells, count, letters, starts, keys)

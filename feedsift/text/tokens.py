@@ -49,15 +49,6 @@ def token_end(cells: Cells, starts: Indices, token: int) -> int:
 
 
 @step
-def may_spell_a_number(keys: Keys, tokens: int, spellings: Lookup) -> bool:
-    """Every third token is enough to meet any run of three words, with hyphens or without."""
-    found = 0
-    for token in range(0, tokens, 3):
-        found |= look_up(spellings, keys[token])
-    return found != 0
-
-
-@step
 def _number_in_words(
     cells: Cells, starts: Indices, keys: Keys, first: int, tokens: int, spellings: Lookup
 ) -> tuple[int, bool]:
@@ -68,15 +59,31 @@ def _number_in_words(
         if look_up(spellings, keys[token]):
             words, end = words + 1, token + 1
         elif not (cell & DIGIT or is_code(cell, _HYPHEN) or is_code(cell, _COMMA)):
-            return end, words >= _FEWEST_WORDS and starts[end] - starts[first] >= _FEWEST_CELLS
+            break
     return end, words >= _FEWEST_WORDS and starts[end] - starts[first] >= _FEWEST_CELLS
+
+
+@step
+def spells_a_number(
+    cells: Cells, starts: Indices, keys: Keys, tokens: int, spellings: Lookup
+) -> bool:
+    found = 0
+    for token in range(0, tokens, 3):  # meets any run of three words, with hyphens or without
+        found |= look_up(spellings, keys[token])
+    token, is_number = 0, False
+    while found and token < tokens and not is_number:
+        if look_up(spellings, keys[token]):
+            token, is_number = _number_in_words(cells, starts, keys, token, tokens, spellings)
+        else:
+            token += 1
+    return is_number
 
 
 @step
 def write_digits(
     cells: Cells, origin: Indices, starts: Indices, keys: Keys, tokens: int, spellings: Lookup
 ) -> int:
-    """Returns the new count of cells. The tokens are then out of date, if that has changed."""
+    """Returns the new count of cells. The tokens are then out of date."""
     kept, token = starts[0], 0
     while token < tokens:
         end, is_number = token + 1, False

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from feedsift.models.fast.features import Extent, Extractor, Scratch, extract, scratch_for
 from feedsift.models.fast.reasons import gather_spans, share_out
 from feedsift.models.fast.tone import CONTEXT_READ, describe_tone, read_context
-from feedsift.models.fast.totals import LANES, add_running
+from feedsift.models.fast.totals import LANES, add_running, prefetch
 from feedsift.models.fast.windows import (
     SIGNS,
     TONE,
@@ -160,6 +160,8 @@ def score(
     listed = 0
     for post in range(len(sums)):
         extent, turns, context_rows = _read(posts, post, extractor, space)
+        for plane in range(len(planes)):
+            prefetch(planes[plane], space.scratch.rows[: extent.end])  # type: ignore[call-arg]
         listed = _list_keys(posts, post, extractor, space.scratch, extent, contacts, listed)
         count = _list_windows(extractor, space, extent)
         for plane in range(len(planes)):
