@@ -21,7 +21,7 @@ from sqlalchemy import (
     Text,
 )
 
-VERSION = 2
+VERSION = 3
 SEQ_BITS = 20  # a post's `seq` is its time in milliseconds, then this many bits of a counter
 
 metadata = MetaData()

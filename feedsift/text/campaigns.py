@@ -11,13 +11,12 @@ from collections.abc import Sequence
 from math import inf
 from os.path import commonprefix
 
-from feedsift.text.contacts import read
 from feedsift.text.names import cue_lists
 from feedsift.text.skeletons import NAMED_LETTERS, SLOT, letters_in
 from feedsift.text.tables import plain_letters, skeleton_of
 from feedsift.text.templates import Template, in_hex, templates_of
 
-_RIVALS = 8  # how many campaigns are kept for one end
+_BUCKET_SIZE = 8  # campaigns that are kept for each prefix or suffix hash
 _LONGEST_COMPARED = 1000
 _NAME_LETTERS = 20
 _GREETING_LETTERS = 12
@@ -37,11 +36,6 @@ _CASELESS_PIVOTS = _folded("ไม่ ห้าม อย่า 不 勿 别 な�
 def campaigns_of(texts: Sequence[str]) -> list[str]:
     """Each text's campaign, as far as the text shows it by itself."""
     return [in_hex(template.key) for template in templates_of(texts, [""] * len(texts))]
-
-
-def contacts_of(text: str) -> frozenset[str]:
-    """The link domains, call-back numbers and handles that set a campaign apart."""
-    return frozenset(read(text).names())
 
 
 class Campaigns:
@@ -86,7 +80,7 @@ class Campaigns:
             rivals = self._firsts.pop(end, ())
             if rivals and rivals[0][0].key == template.key:
                 rivals = rivals[1:]
-            self._firsts[end] = ((template, campaign), *rivals[: _RIVALS - 1])
+            self._firsts[end] = ((template, campaign), *rivals[: _BUCKET_SIZE - 1])
             if len(self._firsts) > self._size:
                 self._firsts.popitem(last=False)
 

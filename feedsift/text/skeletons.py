@@ -26,6 +26,7 @@ END_LETTERS = 16
 HEAD, TAIL, LETTERS, HIDES_NAMES, BODY, _WRITTEN = range(6)
 
 _SLOT, _ZERO, _NINE, _AT, _QUERY, _FRAGMENT = b"*09@?#"
+_IN_HANDLE, _LONGEST_HANDLE = tuple(b"@_.-"), 64
 
 
 class Skeletons(NamedTuple):
@@ -53,13 +54,27 @@ def letters_in(code: int) -> int:
 
 
 @step
+def _is_handle(cells: Cells, start: int, end: int) -> bool:
+    """Whether it is only a name, with no link or sentence joined to it. A sign may close it."""
+    letters = 0
+    for at in range(start, end):
+        code = cells[at] & CODE
+        if not (cells[at] & ALNUM or code in _IN_HANDLE or at == end - 1):
+            return False
+        letters += max(letters_in(code), 1)
+    return letters <= _LONGEST_HANDLE
+
+
+@step
 def _after_mentions(text: Buffers, tokens: int) -> int:
     first = 0
     while first < tokens and is_code(text.cells[text.starts[first]], _AT):
         after = first + 1
         while after < tokens and not text.cells[text.starts[after] - 1] & SPACE:
             after += 1
-        if after == tokens:
+        if after == tokens or not _is_handle(
+            text.cells, text.starts[first], text.starts[after] - 1
+        ):
             break
         first = after
     return first

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feedsift.text.campaigns import Campaigns, campaigns_of, contacts_of
+from feedsift.text.campaigns import Campaigns, campaigns_of
 from feedsift.text.templates import templates_of
 from harness.disguises import DISGUISES
 from tests.models.fast.hostile import PIECES
@@ -28,6 +28,7 @@ SAME = [
     (NOTICE, NOTICE.replace("//post-help", "//x7.post-help")),
     (NOTICE, NOTICE.replace("/a1B", "?user=anna")),
     (NOTICE, f"@anna.bsky.social {NOTICE}"),
+    (NOTICE, f"@ann_1@social.example, @小明: {NOTICE}"),
     (
         "Anna, you have won 500 in the weekly draw. Call 0906 170 1461 to claim, ref K7X29B",
         "Bob Stone, you have won 75 in the weekly draw. Call 09061701461 to claim, ref 88QP13",
@@ -50,6 +51,9 @@ SAME = [
     ),
 ]
 DIFFERENT = [
+    (NOTICE, f"@a,http://prize-claim.top/win {NOTICE}"),
+    (NOTICE, f"@you:call:+447700900123 {NOTICE}"),
+    (NOTICE, f"@小明您的包裹已被扣留请立即联系客服支付费用否则将被退回 {NOTICE}"),
     (NOTICE, NOTICE.replace("post-help.top", "post-help.com")),
     (NOTICE, NOTICE.replace("post-help.top", "p0st-help.top")),
     (NOTICE, NOTICE.replace("post-help.top", "pоst-help.top")),
@@ -146,7 +150,7 @@ def test_short_generic_text_is_a_campaign_only_for_one_sender():
 
 def test_contacts_leave_out_amounts_dates_and_codes():
     text = "Code 48291377: $1.200.000 due 2027-01-05 at Pay.example.com/x or on 020 7946 0000"
-    assert contacts_of(text) == {"example.com", "02079460000"}
+    assert set(template(text).contacts) == {"example.com", "02079460000"}
 
 
 def test_remembered_campaign_keeps_its_name():
