@@ -38,27 +38,44 @@ class Entry(Struct, frozen=True, gc=False):
     is_wave: bool = False
 
 
+class _Answered:
+    """The answered campaigns, with a filter of their templates' ends."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self.entries: dict[int, Entry] = {}
+        self.campaigns = Campaigns(size=None)
+        self.ends = np.zeros(1 << _FILTER_BITS, np.bool_)
+        self.add(entries)
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            if entry.said and not entry.entity:
+                self.entries[entry.campaign] = entry
+            else:
+                self.entries.pop(entry.campaign, None)
+            for template in entry.templates:
+                self.campaigns.remember(template, entry.campaign)
+                for end in (template.head, template.tail):
+                    self.ends[end >> 64 - _FILTER_BITS] = True
+
+
 class WatchTable:
     """One thread may change it while others score."""
 
     def __init__(self) -> None:
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self.replace(())
 
     def replace(self, entries: Iterable[Entry]) -> None:
         entries = list(entries)
-        with self._turn:
-            self._entries: dict[int, Entry] = {}
-            self._campaigns = Campaigns(size=None)
-            self._ends = np.zeros(1 << _FILTER_BITS, np.bool_)
-            self._add(entries)
+        self._answered = _Answered(entries)  # built aside, so that no batch sees half a table
         self._index_entities(entries)
 
     def update(self, entries: Iterable[Entry]) -> None:
         """An entry with no answer and no wave removes the earlier one."""
         entries = list(entries)
-        with self._turn:
-            self._add(entries)
+        with self._lock:
+            self._answered.add(entries)
         if any(entry.entity for entry in entries):
             self._index_entities([*self._entities[0], *entries])
 
@@ -69,42 +86,32 @@ class WatchTable:
 
     def campaigns(self, batch: Batch) -> dict[int, Entry]:
         """The entry of each post's campaign, by row, where there is one."""
-        if not (self._entries and len(batch)):
+        answered = self._answered
+        if not (answered.entries and len(batch)):
             return {}
-        found = dict(self._by_text(batch))
+        found = dict(self._by_text(batch, answered))
         for row, thread in batch.threads.items():
             post = (batch.column(name)[row] for name in _OF_A_THREAD)
-            entry = self._entries.get(thread_key(thread, *post))
+            entry = answered.entries.get(thread_key(thread, *post))
             if entry or row in found:
                 (own,) = templates_of([batch.texts[row]], [""])
                 if goes_by_thread(own, found[row].said if row in found else {}):
                     found[row] = entry or Entry(0)
         return found
 
-    def _by_text(self, batch: Batch) -> Iterator[tuple[int, Entry]]:
+    def _by_text(self, batch: Batch, answered: _Answered) -> Iterator[tuple[int, Entry]]:
         """One compiled pass rules out the posts that share neither end with any template."""
         ends = skeletons_of(batch.texts).facts[:, [HEAD, TAIL]] >> 64 - _FILTER_BITS
-        with self._turn:
-            rows = np.flatnonzero(self._ends[ends].any(axis=1)).tolist()
+        rows = np.flatnonzero(answered.ends[ends].any(axis=1)).tolist()
         if not rows:
             return
         near = batch.take(rows)
         named = zip(near.ids, near.column("author"), strict=True)
         senders = [name if author is None else str(author) for name, author in named]
         templates = templates_of(near.texts, senders)
-        with self._turn:
-            found = [self._entries.get(self._campaigns.find(one) or 0) for one in templates]
+        with self._lock:
+            found = [answered.entries.get(answered.campaigns.find(one) or 0) for one in templates]
         yield from ((row, entry) for row, entry in zip(rows, found, strict=True) if entry)
-
-    def _add(self, entries: Iterable[Entry]) -> None:
-        for entry in entries:
-            self._entries.pop(entry.campaign, None)
-            if entry.said and not entry.entity:
-                self._entries[entry.campaign] = entry
-            for template in entry.templates:
-                self._campaigns.remember(template, entry.campaign)
-                for end in (template.head, template.tail):
-                    self._ends[end >> 64 - _FILTER_BITS] = True
 
     def _index_entities(self, entries: list[Entry]) -> None:
         latest = {entry.entity: entry for entry in entries if entry.entity}
