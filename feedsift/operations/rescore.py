@@ -19,6 +19,7 @@ from feedsift.operations.serving import live_pipeline, router
 from feedsift.operations.shadow_rules import Effect, Trials
 from feedsift.pipeline.outputs import within_limit
 from feedsift.pipeline.policy import ACTIONS
+from feedsift.pipeline.shape import decode_whole
 from feedsift.pipeline.step import Pipeline
 from feedsift.pipeline.verdicts import Verdicts
 from feedsift.schema import Action, Verdict, as_undone
@@ -121,7 +122,7 @@ def _wanted(
 ) -> list[tuple[Action, Verdict]]:
     wanted = []
     for earlier, seen_at, encoded in changes:
-        verdict: Verdict = msgspec.json.decode(encoded)
+        verdict: Verdict = decode_whole(encoded)
         revision, detectors = answered.get(verdict["id"], (-1, set()))
         acting = pipeline.policy.thresholds_for(verdict["post"].get("source"))
         if any(each.covers(verdict["id"], verdict["post"], seen_at) for each in gone):

@@ -1,6 +1,6 @@
 """Parses JSON records into a batch of columns. A bad record is rejected by itself."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
@@ -11,12 +11,14 @@ import numpy as np
 
 from feedsift.models.interface import Contexts
 from feedsift.models.threads import thread_of, turn_texts
-from feedsift.pipeline.shape import STANDARD, Shape
-from feedsift.schema import MAX_DEPTH, MAX_POST_BYTES, Post
+from feedsift.pipeline.shape import STANDARD, Shape, decode_whole
+from feedsift.schema import MAX_DEPTH, MAX_ID_LENGTH, MAX_POST_BYTES, Post
 from feedsift.settings.stream import PostField
 
 TOMBSTONE = "the record has no value (a tombstone)"
 _TOO_DEEP = f"the post is nested more than {MAX_DEPTH} levels deep"
+_ID_TOO_LONG = f"the id has more than {MAX_ID_LENGTH} digits"
+_MOST_DIGITS = 4300  # of an integer that Python and msgspec will read
 _Parsed = tuple[list[Any], dict[int, str]]  # the posts, and an error for each bad record
 
 
@@ -103,15 +105,20 @@ def decode(
     if faults:
         positions = [at for at in positions if at not in faults]
         records = [records[at] for at in positions]
-    ids = shape.column("id", parsed)
-    if shape.id_prefix or set(map(type, ids)) != {str} or not all(ids):
+    given = ids = shape.column("id", parsed)
+    too_long: list[int] = []
+    if shape.id_prefix or set(map(type, given)) != {str} or not all(given):
         ids = [
-            fallback_id(at) if given is None or given == "" else f"{shape.id_prefix}{given}"
-            for at, given in zip(positions, ids, strict=True)
+            fallback_id(at) if one is None or one == "" else f"{shape.id_prefix}{one}"
+            for at, one in zip(positions, given, strict=True)
         ]
-    return Batch(
-        shape, cast(Sequence[bytes], records), parsed, ids, positions, sorted(faults.items())
-    )
+        too_long = [row for row, one in enumerate(given) if len(str(one)) > MAX_ID_LENGTH]
+    batch = Batch(shape, cast(Sequence[bytes], records), parsed, ids, positions)
+    if too_long:  # the parser can limit only a string's length
+        faults |= {positions[row]: _ID_TOO_LONG for row in too_long}
+        batch = batch.take([row for row, at in enumerate(positions) if at not in faults])
+    batch.rejected = sorted(faults.items())
+    return batch
 
 
 def check_post(record: bytes) -> str | None:
@@ -150,24 +157,23 @@ def _reason(error: Exception) -> str:
 
 
 def _screen(records: Sequence[bytes | None]) -> dict[int, str]:
-    """Check size, depth and UTF-8, which the parser does not do for the fields that it skips."""
-    if _all_plain(records):
-        return {}
-    return {at: fault for at, record in enumerate(records) if (fault := _fault(record))}
+    """Check size, depth, UTF-8 and integers, which the parser does not do for skipped fields."""
+    return {at: fault for at in _suspects(records) if (fault := _fault(records[at]))}
 
 
-def _all_plain(records: Sequence[Any]) -> bool:
-    """A quick check of the whole batch. True means that `_fault` would find nothing."""
+def _suspects(records: Sequence[Any]) -> Iterable[int]:
+    """A quick check of the whole batch, for the records in which `_fault` may find something."""
     try:
         lines = b"\n".join(records)  # the line feed keeps two halves of a character apart
         lines.decode()
     except (TypeError, UnicodeError):
-        return False
+        return range(len(records))
     sizes = np.fromiter(map(len, records), np.int64, len(records))
     codes = np.frombuffer(lines, np.uint8)
     opening = np.flatnonzero(codes | 0x20 == ord("{"))  # "[" differs from "{" in that one bit
-    most_opening = np.diff(opening.searchsorted((sizes + 1).cumsum()), prepend=0).max(initial=0)
-    return bool(sizes.max(initial=0) <= MAX_POST_BYTES and most_opening <= MAX_DEPTH)
+    openings = np.diff(opening.searchsorted((sizes + 1).cumsum()), prepend=0)
+    suspects: list[int] = np.flatnonzero((sizes > _MOST_DIGITS) | (openings > MAX_DEPTH)).tolist()
+    return suspects
 
 
 def _fault(record: bytes | None) -> str | None:
@@ -177,20 +183,16 @@ def _fault(record: bytes | None) -> str | None:
         return f"the post has {len(record):,} bytes, and the limit is {MAX_POST_BYTES:,}"
     try:
         text = record.decode()
-        if text.count("[") + text.count("{") > MAX_DEPTH and _too_deep(msgspec.json.decode(text)):
+        may_be_deep = text.count("[") + text.count("{") > MAX_DEPTH
+        if (may_be_deep or len(record) > _MOST_DIGITS) and _too_deep(decode_whole(text)):
             return _TOO_DEEP
     except (ValueError, RecursionError) as error:
         return _reason(error)
     return None
 
 
-def _too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for parent in level
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-        ]
-    return any(isinstance(item, dict | list) for item in level)
+def _too_deep(value: Any, levels: int = MAX_DEPTH) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_too_deep(child, levels - 1) for child in children)

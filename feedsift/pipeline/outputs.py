@@ -13,7 +13,7 @@ from feedsift.pipeline.dead import dead_letter
 from feedsift.pipeline.decode import TOMBSTONE, Batch, decode
 from feedsift.pipeline.policy import FLAG
 from feedsift.pipeline.sampling import Sampler
-from feedsift.pipeline.shape import Shape
+from feedsift.pipeline.shape import Shape, decode_whole
 from feedsift.pipeline.step import Pipeline
 from feedsift.pipeline.verdicts import Verdicts
 from feedsift.schema import DELETED_AUTHOR, MAX_ID_LENGTH, Post
@@ -170,7 +170,7 @@ def within_limit(values: list[bytes], limit: int) -> list[bytes]:
 
 
 def _cut(value: bytes, limit: int) -> bytes:
-    verdict = msgspec.json.decode(value)
+    verdict = decode_whole(value)
     longest = limit // 48  # for each of seven strings, whose characters take up to 6 bytes
     post = {
         name: part[:longest] if isinstance(part, str) else part

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from math import isfinite
 from operator import attrgetter
 from typing import Annotated, Any
 
@@ -39,6 +40,14 @@ _READERS: dict[str, Callable[[Sequence[Any]], list[Any]]] = {
     "recipient": lambda posts: [post.recipient for post in posts],
     "conversation": lambda posts: [post.conversation for post in posts],
 }
+
+
+def _number(written: str) -> float | str:
+    return number if isfinite(number := float(written)) else written
+
+
+# Decodes a whole post. `Shape.parse` skips unknown fields, so they may hold a number such as 1e999.
+decode_whole = msgspec.json.Decoder(float_hook=_number).decode
 
 
 class Shape:
@@ -89,7 +98,7 @@ class Shape:
 
     def posts(self, records: Sequence[bytes], parsed: Sequence[Any], ids: list[str]) -> list[Post]:
         """The records as standard posts, with all of their other fields."""
-        posts = list(map(msgspec.json.decode, records))
+        posts = list(map(decode_whole, records))
         for field in () if self.standard else _TYPES:
             for post, value in zip(posts, self.column(field, parsed), strict=True):
                 if field == "created_at" and isinstance(value, int | float):

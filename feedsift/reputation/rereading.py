@@ -8,6 +8,7 @@ import msgspec
 
 from feedsift.pipeline.decode import Batch, decode
 from feedsift.pipeline.outputs import within_limit
+from feedsift.pipeline.shape import decode_whole
 from feedsift.pipeline.step import Pipeline
 from feedsift.settings import Settings
 from feedsift.text.index import Mentions
@@ -59,7 +60,7 @@ class Rereader:
         if not rows:
             return
         batch = posts.batch.take(rows)
-        verdicts = map(msgspec.json.decode, pipeline.run(batch, 0).encode(reasons=True, post=True))
+        verdicts = map(decode_whole, pipeline.run(batch, 0).encode(reasons=True, post=True))
         times = (min(posts.records[at].timestamp, now_ms()) for at in batch.positions)
         records = [
             msgspec.json.encode(verdict | {"why": "wave", "at": at} | fields)

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Raw, Struct, field
 
 from feedsift.labels.records import Label
+from feedsift.pipeline.shape import decode_whole
 from feedsift.schema import Action, Decider, Turn, Verdict
 
 LONGEST_ID = 640  # with an input's prefix, or the name of a topic
@@ -65,7 +66,7 @@ class StoredVerdict(Struct, gc=False):
         return self.revision, self.by == "moderator", self.at, self.why or "", self.raw
 
     def in_full(self) -> Verdict:
-        verdict: Verdict = msgspec.json.decode(self.raw)
+        verdict: Verdict = decode_whole(self.raw)
         verdict["post"].setdefault("id", self.id)
         verdict.setdefault("reasons", [])
         return verdict

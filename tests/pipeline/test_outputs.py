@@ -9,7 +9,8 @@ from pydantic import TypeAdapter
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.outputs import Chunk, Router
 from feedsift.pipeline.sampling import Sampler
-from feedsift.pipeline.shape import STANDARD
+from feedsift.pipeline.shape import STANDARD, Shape
+from feedsift.review.history import read_verdict
 from feedsift.schema import DeadLetter, Verdict
 from feedsift.settings.stream import Sampling
 from tests.pipeline.fixed import Dictated, pipeline, records
@@ -43,6 +44,25 @@ def test_every_record_gets_one_verdict_or_one_dead_letter(posts):
     assert [verdict["id"] for verdict in found["review"]] == ids("0.5")
     dead = [f"in:3:{letter['offset']}" for letter in found["dead"]]
     assert dead == ids("0 poison", "nan", {"text": 1})
+
+
+@pytest.mark.parametrize("shape", [STANDARD, Shape(source="sms")])
+@pytest.mark.parametrize("padding", [b"", b"a" * 30_000])
+def test_a_number_too_large_for_a_float_stops_no_flag(shape, padding):
+    record = b'{"text": "0.9 %b", "price": 1e999}' % padding
+    router = Router(Sampler(Sampling(**QUIET)), 20_000)
+    outputs = router.route(PIPELINE, Chunk("in", 0, [record], int), shape)
+    [flag] = outputs.records["flagged"].values
+    assert read_verdict(flag).in_full()["post"].get("price") == (None if padding else "1e999")
+
+
+@pytest.mark.parametrize(
+    ("field", "digits", "reason"), [(b"id", 513, "512 digits"), (b"other", 4301, "out of range")]
+)
+def test_an_integer_past_its_limit_is_refused_by_itself(field, digits, reason):
+    found = route([b'{"text": "0.9", "%b": %b}' % (field, b"9" * n) for n in (digits, digits - 1)])
+    assert [(one["offset"], reason in one["reason"]) for one in found["dead"]] == [(0, True)]
+    assert len(found["flagged"]) == 1
 
 
 def test_a_broken_model_raises_and_buries_no_post(monkeypatch):

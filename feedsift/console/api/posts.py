@@ -12,6 +12,7 @@ from feedsift.console.api.description import takes
 from feedsift.console.api.replies import Json
 from feedsift.console.backend import Backend, WithBackend
 from feedsift.pipeline.decode import Batch, decode
+from feedsift.pipeline.shape import decode_whole
 from feedsift.schema import Post
 
 router = router_for("ingest")
@@ -49,7 +50,7 @@ def _publish(backend: Backend, body: bytes) -> bytes:
 def _report(backend: Backend, body: bytes) -> bytes:
     batch = _with_ids(body)
     verdicts = backend.live.pipeline.run(batch, backend.settings.cascade.budget_ms / 1000)
-    backend.pool.report(*map(msgspec.json.decode, verdicts.encode(reasons=True, post=True)))
+    backend.pool.report(*map(decode_whole, verdicts.encode(reasons=True, post=True)))
     return _receipts(batch)
 
 

@@ -11,6 +11,7 @@ from kafka import KafkaConsumer, TopicPartition
 
 from feedsift.errors import FeedsiftError, Unavailable
 from feedsift.pipeline.digests import NO_SIGHTINGS, Digest
+from feedsift.pipeline.shape import decode_whole
 from feedsift.reputation.counts import WARM_UP_MS
 from feedsift.review.answering import Labels
 from feedsift.review.entity_answers import EntityAnswers
@@ -93,7 +94,7 @@ class Show:
                     self._present(record)
 
     def _present(self, record: Any) -> None:
-        verdict: Verdict = msgspec.json.decode(record.value)
+        verdict: Verdict = decode_whole(record.value)
         if verdict["id"] not in self._awaited:
             self._ring.correct(verdict)
             return
