@@ -113,9 +113,14 @@ class Rules:
     def _allowing(self, posts: Mentions, row: int, trust: Ruling | None, now: int) -> Ruling | None:
         """`trust` is set if the author is allowed."""
         seen, literal = posts.readings(row)
-        ways = list(filter(_is_a_way_to_answer, seen.contacts + literal.contacts))
-        covering = {one: self._covering(contact_names(one), now) for one in ways}
-        if not all(covering.values()) or seen.is_spelt_out or asks_for_a_reply(seen.prose):
+        contacts = filter(_can_be_reached, seen.contacts + literal.contacts)
+        depth = max((one.index.depth for one in self._lists["allow"]), default=0)
+        covering = {}
+        for contact in dict.fromkeys(contacts):
+            covering[contact] = self._covering(contact_names(contact, depth), now)
+            if not covering[contact]:
+                return None
+        if seen.is_spelt_out or asks_for_a_reply(seen.prose):
             return None
         given = (one for one in literal.contacts if one.is_link or not one.host)
         return trust or next(filter(None, map(covering.get, given)), None)
@@ -128,7 +133,7 @@ class Rules:
         return None
 
 
-def _is_a_way_to_answer(contact: Contact) -> bool:
+def _can_be_reached(contact: Contact) -> bool:
     return contact.kind != "number" or could_be_called(contact.name)
 
 

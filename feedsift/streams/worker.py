@@ -154,7 +154,7 @@ class Worker:
         route = partial(self._router.route_together, pipeline, chunks, shape, budget_s)
         if pipeline.bundle.deep or shape.unpack:
             return await self._patiently(route)
-        return route()  # a few milliseconds at most
+        return route()  # a few milliseconds, as a rule
 
     def _recall(self, parts: list[Fetched]) -> None:
         """Reread the earlier turns of conversations in partitions that are newly assigned."""

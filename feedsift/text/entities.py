@@ -6,6 +6,7 @@ subdomains, and a telephone number is found with or without its country's code.
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from urllib.parse import unquote
 
 import numpy as np
@@ -36,6 +37,7 @@ _PLAIN_HOST = re.compile(
 _SHORT_CODE = re.compile(r"[0-9]{3,6}|\*[0-9*]+#")
 _FEDIVERSE_HANDLE = re.compile(r"@[^@/]+@[^@/]+")
 _ESCAPES = re.compile(r"%[0-9A-Fa-f]{2}(?:%[0-9A-Fa-f]{2})*")  # a literal start is found faster
+_NOT_UTF8 = re.compile(r"[\udc80-\udcff]")
 _PATH_PART = re.compile(r"[/?&]")
 _UNREAD_PART = re.compile(r"[^:/]/[^!-~]")
 _WITH_COUNTRY = range(11, 16)  # digits of a number that has no plus sign
@@ -111,12 +113,13 @@ def forms(entity: str) -> list[str]:
     return [f"{kind}:{digits}", f"{kind}:~{national}"] if national else [f"{kind}:{digits}"]
 
 
-def contact_names(contact: Contact) -> Iterator[str]:
-    """The forms of every entity that covers this contact."""
+def contact_names(contact: Contact, depth: int | None = None) -> Iterator[str]:
+    """The forms of every entity that covers this contact, and has at most that `path_depth`."""
     host, path = contact.host, contact.path
     if contact.kind == "domain" and path:
         yield f"domain:{host}{path}"
-        yield from (f"domain:{host}{path[: cut.start()]}" for cut in _PATH_PART.finditer(path, 1))
+        for cut in islice(_PATH_PART.finditer(path, 1), depth):
+            yield f"domain:{host}{path[: cut.start()]}"
     while host:
         yield f"domain:{host}"
         host = host.partition(".")[2]
@@ -124,6 +127,11 @@ def contact_names(contact: Contact) -> Iterator[str]:
         yield from _number_names("phone", number)
     elif contact.kind not in ("domain", "number"):  # an amount is no short code
         yield entity_of(contact)
+
+
+def path_depth(entity: str) -> int:
+    """How many parts a link's path and query have."""
+    return len(_PATH_PART.findall(entity))
 
 
 def sender_names(source: str | None, author: object) -> Iterator[str]:
@@ -142,8 +150,13 @@ def readings(texts: Sequence[str]) -> Iterator[tuple[Reading, Reading]]:
 
 
 def percent_decoded(text: str) -> str:
-    """As `unquote`, which is slow on a long text that is not ASCII."""
-    return _ESCAPES.sub(lambda escapes: unquote(escapes[0]), text) if "%" in text else text
+    """Escapes that are not UTF-8 stay as they are: "50%deals.top" names deals.top."""
+    return _ESCAPES.sub(_unescaped, text) if "%" in text else text
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    decoded = bytes.fromhex(escapes[0].replace("%", "")).decode(errors="surrogateescape")
+    return _NOT_UTF8.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:x}", decoded)
 
 
 def clues_of(entities: Sequence[str]) -> Keys:

@@ -64,6 +64,15 @@ def _suffixes() -> Any:
     return PublicSuffixList()
 
 
+def public_suffixes() -> dict[str, int]:
+    """Those with a dot, and how many labels before each make up an owner's name."""
+    from publicsuffixlist import PSLFILE
+
+    lines = Path(PSLFILE).read_text(encoding="utf-8").splitlines()
+    rules = (line for line in lines if "." in line and not line.startswith(("//", "!")))
+    return {rule.removeprefix("*."): 1 + rule.startswith("*.") for rule in rules}
+
+
 def is_public_ending(host: str) -> bool:
     return bool(_suffixes().is_public(host))
 

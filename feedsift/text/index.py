@@ -18,6 +18,7 @@ from feedsift.text.entities import (
     clues_of,
     contact_names,
     forms,
+    path_depth,
     percent_decoded,
     readings,
     sender_names,
@@ -43,6 +44,7 @@ class EntityIndex:
 
     def __init__(self, entities: Iterable[str]) -> None:
         self.has_senders, self._size = False, 0
+        self.depth = 0  # of its longest path, past which a link need not be looked up
         clues, hashes, numbers = ([np.empty(0, kind)] for kind in (np.int64, np.int64, np.int32))
         remaining = iter(entities)
         while step := list(islice(remaining, _STEP)):
@@ -52,6 +54,7 @@ class EntityIndex:
             own_numbers = np.arange(self._size, self._size + len(step), dtype=np.int32)
             numbers.append(own_numbers.repeat(list(map(len, found))))
             self.has_senders |= any(one.startswith(("sender:", "phone:")) for one in step)
+            self.depth = max(self.depth, *map(path_depth, step))
             self._size += len(step)
         self._clues: Keys = np.concatenate(clues)
         self._hashes: Keys = np.concatenate(hashes)
@@ -75,8 +78,10 @@ class EntityIndex:
 
     def find(self, names: Iterable[str]) -> Iterator[tuple[int, str]]:
         """Each entity that one of these names finds, and that name."""
-        for name in names:
-            at = int(self._hashes.searchsorted(key := hash(name)))
+        names = list(dict.fromkeys(names))
+        keys = list(map(hash, names))
+        starts = self._hashes.searchsorted(np.array(keys, np.int64)).tolist()
+        for name, key, at in zip(names, keys, starts, strict=True):
             while at < len(self._hashes) and self._hashes[at] == key:
                 yield int(self._numbers[at]), name.replace(":~", ":", 1)
                 at += 1
@@ -128,7 +133,8 @@ class Mentions:
         self._read(rows := self._with_contacts(index))
         for row in rows:
             contacts = {one: None for reading in self.readings(row) for one in reading.contacts}
-            found[row] = list(index.find(name for one in contacts for name in contact_names(one)))
+            names = (name for one in contacts for name in contact_names(one, index.depth))
+            found[row] = list(index.find(names))
         for row in self._with_senders(index):
             found.setdefault(row, []).extend(index.find(self.sender_names(row)))
         return {row: own for row, own in found.items() if own}

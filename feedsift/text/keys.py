@@ -22,8 +22,8 @@ from feedsift.text.characters import (
     character_table,
 )
 from feedsift.text.compiled import Indices, kernel, packed, step
-from feedsift.text.hashing import HOST, NUMBER, WORD, Lookup, mix
-from feedsift.text.links import exact_key, owner_in
+from feedsift.text.hashing import HOST, NUMBER, WORD, mix
+from feedsift.text.links import LONGEST_HOST, exact_key, owner_in, registered_at
 from feedsift.text.scan import DETAIL, END, KIND, KINDS, START, Buffers, buffers_for
 from feedsift.text.tables import Tables, standard_tables
 
@@ -105,7 +105,7 @@ def _labels_key(cells: Cells, start: int, dots: int) -> int:
     """Of a host from `start` to the first word after this many dots, or 0 if it has fewer.
     Whatever follows may be prose, as in "example.org-enjoy"."""
     key, at = HOST, start
-    while at - start < 253 and (in_label(cells[at]) or (dots and cells[at] == DOT)):
+    while at - start < LONGEST_HOST and (in_label(cells[at]) or (dots and cells[at] == DOT)):
         if not (dots or cells[at] & ALNUM):
             break
         dots -= cells[at] == DOT
@@ -144,7 +144,7 @@ def _host_clues(cells: Cells, mark: Indices, found: ContactKeys, count: int, row
 
 @step
 def _host_owner(
-    codes: Cells, cells: Cells, origin: Indices, mark: Indices, lexicon: Lookup
+    codes: Cells, cells: Cells, origin: Indices, mark: Indices, tables: Tables
 ) -> tuple[int, int]:
     start, end = mark[START], mark[END]
     if mark[KIND] & KINDS == scan.EMAIL:
@@ -155,7 +155,7 @@ def _host_owner(
                 break
         is_mention = first == start - 1 or is_code(cells[first - 1], _AT)
         return _key_of(HOST, cells, first, end), COMMON if is_mention else CONTACT
-    kind, ending_at, owner_at = owner_in(cells, start, end, lexicon)
+    kind, ending_at, owner_at = owner_in(cells, start, end, tables.lexicon)
     if kind == hosts.SHORTENER or kind == hosts.CHAT:
         stop = end + is_code(cells[end], _SLASH)
         while stop < mark[DETAIL] and (
@@ -164,7 +164,9 @@ def _host_owner(
             stop += 1
         if stop > end + 1:
             return _key_of(HOST, cells, start, stop), CONTACT if kind == hosts.CHAT else COMMON
-    is_known = (kind and kind != hosts.RENTED) or ending_at == start
+    registered = registered_at(codes, cells, origin, start, end, tables.suffixes)
+    owner_at = max(min(owner_at, registered), start)
+    is_known = (kind and kind != hosts.RENTED) or ending_at == start or registered < 0
     return exact_key(codes, cells, origin, owner_at, end), WELL_KNOWN if is_known else CONTACT
 
 
@@ -210,7 +212,7 @@ def list_keys(
     marks: scan.Marks,
     is_unsure: bool,
     is_joined: bool,
-    lexicon: Lookup,
+    tables: Tables,
     found: ContactKeys,
     count: int,
     row: int,
@@ -222,7 +224,7 @@ def list_keys(
         if kind <= scan.AUTHORITY:
             count = _host_clues(cells, mark, found, count, row)
             if kind <= scan.EMAIL:
-                key, role = _host_owner(codes, cells, origin, mark, lexicon)
+                key, role = _host_owner(codes, cells, origin, mark, tables)
         elif kind == scan.NUMBER:
             count = _number_keys(cells, mark, found, count, row)
         else:
@@ -254,7 +256,7 @@ def _list_all(
         cells, origin, marks = text.cells, text.origin, text.marks[: scanned.marks]
         is_unsure, is_joined = scanned.is_guessed, scanned.flags & JOINED != 0
         count = list_keys(
-            own, cells, origin, marks, is_unsure, is_joined, tables.lexicon, found, count, row
+            own, cells, origin, marks, is_unsure, is_joined, tables, found, count, row
         )
     return count
 

@@ -43,6 +43,15 @@ def host_around(cells: Cells, dot: int, literal: bool) -> tuple[int, int]:
 
 
 @step
+def opens_host(cells: Cells, at: int) -> bool:
+    """Whether a label, a dot and another label start here."""
+    start = at
+    while in_label(cells[at]):
+        at += 1
+    return at > start and cells[at] == DOT and cells[at + 1] & ALNUM != 0
+
+
+@step
 def label_before(cells: Cells, start: int, end: int) -> tuple[int, int]:
     """Where the label that ends at `end` starts, and all its cells' flags together."""
     flags = 0
@@ -85,6 +94,21 @@ def owner_in(cells: Cells, start: int, end: int, lexicon: Lookup) -> tuple[int, 
     if kind == hosts.RENTED:
         ending_at = listed_at
     return kind, ending_at, label_before(cells, start, max(ending_at - 1, start))[0]
+
+
+@step
+def registered_at(
+    codes: Cells, cells: Cells, origin: Indices, start: int, end: int, suffixes: Lookup
+) -> int:
+    """Where the name starts that lies just under the host's longest public suffix. With no such
+    suffix it is `end`, and -1 if the host is one."""
+    found, key, labels = end, HOST, 0
+    for at in range(end - 1, start - 1, -1):
+        key = mix(key, codes[origin[at]] if cells[at] & STAND_IN else cells[at] & CODE)
+        if at == start or cells[at - 1] == DOT:
+            found = at if labels == 1 else found
+            labels = look_up(suffixes, key) or max(labels - 1, 0)
+    return -1 if labels else found
 
 
 @step

@@ -34,8 +34,7 @@ MARKED = 8  # by a scheme or `www.`
 ACCENTED = 16  # a combining accent, which no cell shows, makes it another host
 INSIDE = 32  # a word or another contact. Rules must see it, but it gives a model no sign.
 
-# For a plain False or True, numba would compile the pass once more.
-AS_SEEN, LITERAL = cast(bool, np.False_), cast(bool, np.True_)
+AS_SEEN = cast(bool, np.False_)  # not `literal`; for a plain False, numba would compile once more
 
 _AT, _COLON, _STAR, _HASH, _UNDERSCORE = b"@:*#_"
 _SHORTEST_WALLET = 24
@@ -92,7 +91,8 @@ def _read_host(
     """At a host's first dot: its kind or -1, its start after `www.`, its end and its path's."""
     cells = text.cells
     start, end = links.host_around(cells, dot, literal)
-    if end <= dot or start >= dot or is_code(cells[end], _AT):
+    is_user = is_code(cells[end], _AT) and (not literal or links.opens_host(cells, end + 1))
+    if end <= dot or start >= dot or is_user:
         return -1, start, end, end
     before, has_www = cells[start - 1], links.has_www(cells, start, end)
     kind = MARKED if has_www or links.follows_scheme(cells, start) else 0

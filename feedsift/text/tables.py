@@ -10,7 +10,7 @@ from feedsift.text.cells import cells_for, look_up_characters
 from feedsift.text.characters import CODE, Cells, character_table
 from feedsift.text.compiled import code_points
 from feedsift.text.hashing import HOST, JOINER, TWIN, WORD, Lookup, build_lookup, key_of
-from feedsift.text.hosts import kinds_of_hosts, read_lists
+from feedsift.text.hosts import kinds_of_hosts, public_suffixes, read_lists
 
 _ALIKE = str.maketrans("l123456789", "i000000000")
 
@@ -20,6 +20,7 @@ class Tables(NamedTuple):
     spellings: Lookup  # the names of digits, and decorative letters
     lexicon: Lookup  # kinds of host and joiners of numbers; a model adds its words
     vocabulary: Lookup  # for putting word breaks back; one slot if there is none
+    suffixes: Lookup  # public suffixes, for counting contacts; no model's features use them
 
 
 def plain_letters(text: str) -> str:
@@ -56,15 +57,23 @@ def _spellings() -> Lookup:
 
 
 def contact_entries() -> dict[int, int]:
-    """A lexicon's entries about hosts and numbers. Hosts are hashed from the right, so that one
-    pass meets each of their parents."""
-    kinds = kinds_of_hosts().items()
-    values = {key_of(HOST, plain_letters(host)[::-1]): kind for host, kind in kinds}
-    return values | {key_of(JOINER, sign): 1 for sign in spelling_lists()["joiners"]}
+    """A lexicon's entries about hosts and numbers."""
+    joiners = {key_of(JOINER, sign): 1 for sign in spelling_lists()["joiners"]}
+    return _host_entries(kinds_of_hosts()) | joiners
+
+
+def _host_entries(values: dict[str, int]) -> dict[int, int]:
+    """Hosts are hashed from the right, so that one pass meets each of their parents."""
+    return {key_of(HOST, plain_letters(host)[::-1]): value for host, value in values.items()}
+
+
+@cache
+def _suffixes() -> Lookup:
+    return build_lookup(_host_entries(public_suffixes()))
 
 
 def tables_of(lexicon: Lookup, vocabulary: Lookup) -> Tables:
-    return Tables(character_table(), _spellings(), lexicon, vocabulary)
+    return Tables(character_table(), _spellings(), lexicon, vocabulary, _suffixes())
 
 
 @cache

@@ -52,6 +52,7 @@ def test_an_entry_flags_the_posts_that_name_it_and_no_neighbour(entry, named, no
     [
         ("0.9 http://a.example/x", ["allow"], "pass"),
         ("0.9 http://a.example/x or http://b.example/x", ["allow"], "flag"),
+        ("0.9 http://a.example/x or http://b.example@ now", ["allow"], "flag"),
         ("0.9 http://a.example/x", ["allow", "review"], "review"),
         ("0.9 http://a.example/x", ["review"], "flag"),
         ("0.1 http://a.example/x", ["review"], "review"),

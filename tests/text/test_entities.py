@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from feedsift.errors import FeedsiftError
 from feedsift.text import read
 from feedsift.text.entities import contact_names, counted_key, entity_named, entity_of, readings
+from feedsift.text.hosts import public_suffixes
 from feedsift.text.index import EntityIndex, Mentions
 from feedsift.text.keys import COMMON, CONTACT, ROLE, WELL_KNOWN, contact_keys
 from tests.models.fast.posts import starter
@@ -52,6 +53,10 @@ def test_what_names_no_entity_is_refused(spelling):
         ("evil.top", "see a.b.evil.top/x", None, True),
         ("evil.top", "mail pay@evil.top", None, True),
         ("evil.top", "see notevil.top", None, False),
+        ("evil.top", "see http://evil.top@ now", None, True),
+        ("evil.top", "see evil.top%40", None, True),
+        ("evil.top", "mail evil.top@example.com", None, False),
+        ("deals.top", "save 50%deals.top", None, True),
         ("bit.ly/AbC", "see https://bit.ly/AbC?utm=1.", None, True),
         ("bit.ly/AbC", "see bit.ly/AbCd or bit.ly/abc", None, False),
         ("shop.com/a/b", "see http://www.shop.com:8080/a/b/c", None, True),
@@ -129,6 +134,8 @@ def test_a_number_of_any_length_is_found_with_or_without_its_country(country, le
         ("at https://a1.evil.top/x", CONTACT),
         ("at shop.evil.co.uk", CONTACT),
         ("at mine.vercel.app/a", CONTACT),
+        ("at https://pay.mine.my.id/a", CONTACT),
+        ("at https://a.b.c.compute.amazonaws.com", CONTACT),
         ("join t.me/easy_cash.", CONTACT),
         ("call +44 7700 900123", CONTACT),
         ("mail pay@gmail.com", CONTACT),
@@ -143,3 +150,10 @@ def test_a_contact_is_counted_under_the_key_of_its_owner(text, role):
     key = counted_key(entity_of(contact))
     assert key & ROLE == role
     assert key in contact_keys([text]).keys
+
+
+@given(st.sampled_from(sorted(filter(str.isascii, public_suffixes()))))
+def test_sites_under_any_public_suffix_are_counted_apart(suffix):
+    site = "x." * (public_suffixes()[suffix] - 1) + suffix
+    one, again, other = (counted_key(f"domain:{name}.{site}") for name in ("a", "b.a", "b"))
+    assert one == again != other

@@ -83,13 +83,10 @@ def _list_keys(
     found: ContactKeys,
     count: int,
 ) -> int:
-    codes, lexicon = (
-        posts.codes[posts.bounds[post] : posts.bounds[post + 1]],
-        extractor.tables.lexicon,
-    )
+    codes, tables = posts.codes[posts.bounds[post] : posts.bounds[post + 1]], extractor.tables
     cells, origin, marks = scratch.cells, scratch.origin, scratch.marks[: extent.marks]
     is_unsure, is_joined = extent.is_guessed, extent.is_joined
-    return list_keys(codes, cells, origin, marks, is_unsure, is_joined, lexicon, found, count, post)
+    return list_keys(codes, cells, origin, marks, is_unsure, is_joined, tables, found, count, post)
 
 
 @step
