@@ -69,7 +69,7 @@ def worker(pipeline: Pipeline, has_digests: bool) -> Worker:
     def serve(chunk: Chunk) -> None:
         for verdicts in router.route(pipeline, chunk, STANDARD).verdicts:
             if has_digests:
-                digests.add(verdicts)
+                digests.add(verdicts, [chunk])
                 list(digests.take(0))
 
     return serve

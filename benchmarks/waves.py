@@ -20,6 +20,7 @@ from feedsift.health.presence import roster
 from feedsift.models.bundle import load_bundle
 from feedsift.pipeline.decode import decode
 from feedsift.pipeline.digests import NO_SIGHTINGS, SIGHTING, Digest, Digests, decode_digest
+from feedsift.pipeline.outputs import Chunk
 from feedsift.pipeline.step import Pipeline
 from feedsift.reputation.counts import WARM_UP_POSTS, Counts
 from feedsift.review.answering import Labels
@@ -84,9 +85,9 @@ def false_waves(data: Path, split: str, seed: int) -> str:
     posts, digests, found = ordinary(data, split, seed), Digests("bench", 2**19), []
     for second in range(POSTS // RATE):
         records = [json.dumps(post).encode() for post in islice(posts, RATE)]
-        digests.add(pipeline.run(decode(records, str)))
+        digests.add(pipeline.run(decode(records, str)), [Chunk("posts", 0, records, int)])
         for raw in digests.take(1000 * (second + 1)):
-            found += counts.add(decode_digest(raw))
+            found += counts.add(decode_digest(raw))["entity"].tolist()
     senders = sum(key & ROLE == SENDER for key in found)
     rate = len(found) / (POSTS - WARM_UP_POSTS) * 100_000
     return f"{rate:.1f} in 100,000 posts ({senders} senders, {len(found) - senders} contacts)"

@@ -1,25 +1,34 @@
 """Digests: which senders and contacts a worker saw, as keyed hashes with the model's own score."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from feedsift.models.threads import THREADED
+from feedsift.pipeline.outputs import Chunk
 from feedsift.pipeline.verdicts import Verdicts
 from feedsift.text.entities import sender_keys
 from feedsift.text.hashing import MULTIPLIER
 from feedsift.text.index import column_keys
-from feedsift.text.keys import ROLE, SENDER, Keys, name_keys
+from feedsift.text.keys import ROLE, SENDER, ContactKeys, Keys, name_keys
 
-FORMAT = 1
+FORMAT = 2
 MOST_CONTACTS = 8  # of one post
 TOP_SCORE = 255
-# `other` is a contact's sender, or a sender's recipient; 0 if the post names none.
-SIGHTING = np.dtype([("entity", "<i8"), ("post", "<u4"), ("other", "<u4"), ("score", "u1")])
+# `other` is a contact's sender, or a sender's recipient; 0 if the post names none. The post is
+# at `offset` in the input with that `partition_key`, or before it if offsets have gaps.
+SIGHTING = np.dtype(
+    [
+        *[(name, "<i8") for name in ("entity", "offset")],
+        *[(name, "<u4") for name in ("partition", "post", "other")],
+        ("score", "u1"),
+    ]
+)
 Sightings = NDArray[Any]
 NO_SIGHTINGS = np.frombuffer(b"", SIGHTING)
 _HEADER = struct.Struct("<Bqq")
@@ -41,6 +50,10 @@ def concealed(prefix: str, keys: Keys) -> Keys:
     return (mixed ^ mixed >> 29 & 0xFFFFFFFF) & ~ROLE | keys & ROLE
 
 
+def partition_key(topic: str, partition: int) -> int:
+    return crc32(f"{topic}:{partition}".encode())
+
+
 class Digests:
     """Gathers a worker's sightings until they are written."""
 
@@ -49,10 +62,11 @@ class Digests:
         self._parts: list[Sightings] = []
         self._posts, self.record_limit = 0, record_limit
 
-    def add(self, verdicts: Verdicts) -> None:
+    def add(self, verdicts: Verdicts, chunks: Sequence[Chunk]) -> None:
+        """`chunks` are the records that the batch was decoded from."""
         self._posts += len(verdicts.batch)
         if len(verdicts.batch) and THREADED in verdicts.detectors:
-            self._parts.append(self._sightings(verdicts))
+            self._parts.append(self._sightings(verdicts, chunks))
 
     def take(self, at: int) -> Iterator[bytes]:
         sightings = np.concatenate([NO_SIGHTINGS, *self._parts])
@@ -60,11 +74,9 @@ class Digests:
         for start in range(0, len(sightings) or posts > 0, self._most):
             yield Digest(at, 0 if start else posts, sightings[start : start + self._most]).encode()
 
-    def _sightings(self, verdicts: Verdicts) -> Sightings:
-        batch, contacts = verdicts.batch, verdicts.mentions.keys
-        rows, keys = contacts.where(contacts.keys & ROLE > SENDER)
-        is_early = np.arange(len(rows)) - rows.searchsorted(rows) < MOST_CONTACTS
-        rows, keys, authors = rows[is_early], keys[is_early], verdicts.mentions.author_keys[0]
+    def _sightings(self, verdicts: Verdicts, chunks: Sequence[Chunk]) -> Sightings:
+        batch, authors = verdicts.batch, verdicts.mentions.author_keys[0]
+        rows, keys = _counted(verdicts.mentions.keys)
         others = authors[rows]
         if len(named := np.flatnonzero(authors)):
             senders = sender_keys(batch.column("source"), authors)
@@ -77,7 +89,29 @@ class Digests:
         found["post"] = concealed(self._prefix, name_keys(batch.ids)[0][rows]) >> 32
         found["other"] = (concealed(self._prefix, others) >> 32) * (others != 0)
         found["score"] = verdicts.scores[rows, verdicts.detectors.index(THREADED)] * TOP_SCORE
+        positions = np.take(batch.positions, rows) if isinstance(batch.positions, list) else rows
+        found["partition"], found["offset"] = _places(chunks, positions)
         return found
+
+
+def _counted(contacts: ContactKeys) -> ContactKeys:
+    """Each post's distinct contacts. If it has too many, well-known ones are dropped first."""
+    rows, keys = contacts.where(contacts.keys & ROLE > SENDER)
+    order = np.lexsort((keys, keys & ROLE, rows))
+    rows, keys = rows[order], keys[order]
+    is_new = (np.diff(rows, prepend=-1) != 0) | (np.diff(keys, prepend=0) != 0)
+    distinct = ContactKeys(rows, keys).where(is_new)
+    rank = np.arange(len(distinct.rows)) - distinct.rows.searchsorted(distinct.rows)
+    return distinct.where(rank < MOST_CONTACTS)
+
+
+def _places(chunks: Sequence[Chunk], positions: NDArray[Any]) -> tuple[Keys, Keys]:
+    """The `partition` and `offset` of records, by their positions in the joined chunks."""
+    ends = np.cumsum([len(chunk.values) for chunk in chunks])
+    partitions = np.array([partition_key(chunk.topic, chunk.partition) for chunk in chunks])
+    shifts = np.array([chunk.next_offset for chunk in chunks]) - ends
+    own = ends.searchsorted(positions, side="right")
+    return partitions[own], positions + shifts[own]
 
 
 def decode_digest(raw: bytes) -> Digest | None:

@@ -30,6 +30,7 @@ class Chunk(NamedTuple):
     values: Sequence[bytes | None]
     offset_of: Callable[[int], int]  # by position; offsets may have gaps
     key_of: Callable[[int], bytes | None] = lambda position: None
+    next_offset: int = 0  # past any transaction markers, so that lag reaches zero
 
     def place(self, position: int) -> str:
         """An id for a record that stays the same when it is delivered again."""
@@ -66,7 +67,7 @@ class Records(NamedTuple):
 
 @dataclass
 class Outputs:
-    topic: str  # the input
+    chunks: Sequence[Chunk]  # of one input
     records: dict[TopicRole, Records]
     verdicts: list[Verdicts]
 
@@ -95,7 +96,7 @@ class Router:
         budget over all of them."""
         run = _Run(chunks)
         batch, deleted = self._read(run, shape)
-        outputs = Outputs(chunks[0].topic, {role: Records([], []) for role in OUTPUTS}, [])
+        outputs = Outputs(chunks, {role: Records([], []) for role in OUTPUTS}, [])
         failures = list(self._isolating(pipeline, batch, budget_s, outputs))
         outputs.records["review"].add(list(map(str.encode, deleted)), [None] * len(deleted))
         if dead := dict(sorted(batch.rejected + failures)):

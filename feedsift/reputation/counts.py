@@ -57,8 +57,8 @@ class Counts:
         self._changed, self._seen = np.zeros(slots, np.bool_), np.zeros(_SEEN, np.int32)
         self._clock = self._first_at = self._at = 0
 
-    def add(self, digest: Digest) -> list[int]:
-        """Gives the keys of the entities that have just become waves."""
+    def add(self, digest: Digest) -> Sightings:
+        """Returns the sightings with which entities have become waves."""
         self._at = max(self._at, digest.at)
         self._first_at = min(self._first_at or digest.at, digest.at)
         if not self.is_warm and (
@@ -71,8 +71,7 @@ class Counts:
         clocks = self._clock, self._clock + digest.posts
         count = _count(digest.sightings, self._at, clocks, self.is_warm, *state, waves)
         self._clock += digest.posts
-        found: list[int] = waves[:count].tolist()
-        return found
+        return digest.sightings[waves[:count]]
 
     def take_changes(self, most: int) -> list[dict[str, Any]]:
         """As rows of the store's `counts`; the entities with the most posts go first."""
@@ -169,21 +168,21 @@ def _count(
     table: NDArray[Any],
     changed: NDArray[np.bool_],
     seen: NDArray[np.int32],
-    waves: Keys,
+    waves: NDArray[np.int64],
 ) -> int:
     count = 0
-    for one in sightings:
+    for row, one in enumerate(sightings):
         key, post, score = one["entity"], int(one["post"]), one["score"] / TOP_SCORE
-        both = mix(key, post)  # an edit or a redelivery has the same
+        both = mix(key, post)  # the same for an edit or a redelivery, which is not counted
         if seen[(both >> 40) % len(seen)] == np.int32(both >> 8):
             continue
         seen[(both >> 40) % len(seen)] = np.int32(both >> 8)
         slot, other = _slot_of(key, at, clocks[0], keys, table), int(one["other"])
         if not other and key & ROLE != SENDER and score >= RAISED:
-            other = post  # in a feed without authors, each suspect post may have its own
+            other = post  # with no author, count each suspect post as a distinct sender
         own, changed[slot] = table[slot], True
         _see(own, at, score, other)
         if is_warm and not own["is_wave"] and _is_wave(own, key & ROLE, clocks[1]):
-            own["is_wave"], waves[count] = True, key
+            own["is_wave"], waves[count] = True, row
             count += 1
     return count

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from feedsift.pipeline.decode import Batch, decode
+from feedsift.pipeline.digests import partition_key
 from feedsift.pipeline.outputs import within_limit
 from feedsift.pipeline.shape import decode_whole
 from feedsift.pipeline.step import Pipeline
@@ -15,7 +16,7 @@ from feedsift.text.index import Mentions
 from feedsift.times import now_ms
 from feedsift.transport.broker import Broker
 from feedsift.transport.inputs import chunk_of, shapes
-from feedsift.transport.scanner import Scanner
+from feedsift.transport.scanner import Scanner, Stretch
 from feedsift.transport.topics import KEY_ROOM, batch_limit
 
 IN_FLIGHT = 10_000  # records of a partition that a worker may have scored and not yet committed
@@ -46,14 +47,17 @@ class Rereader:
         for one in self._scanner.stored(topics, since):
             end = ends.get(one.partition, one.end)
             left.append(one._replace(end=min(end, served.get(one.partition, end) + IN_FLIGHT)))
-        size = FIRST_BLOCK
-        while most > 0 and (left := [one for one in left if one.start < one.end]):
-            for stretch in left:
-                block = stretch._replace(start=max(stretch.start, stretch.end - size))
-                yield from map(self._posts, self._scanner.read(block))
-                most -= block.end - block.start
-            left = [one._replace(end=one.end - size) for one in left]
-            size = min(2 * size, LARGEST_BLOCK)
+        return self._backwards(left, most)
+
+    def partitions(self) -> dict[int, Stretch]:
+        """What each input partition holds, by its `partition_key`."""
+        stored = self._scanner.stored(list(self._shapes))
+        return {partition_key(*one.partition): one for one in stored}
+
+    def around(self, stored: Stretch, offset: int) -> Iterator[Posts]:
+        """The posts around an offset, and then earlier ones, in case offsets have gaps."""
+        end = min(stored.end, offset + FIRST_BLOCK // 2)
+        return self._backwards([stored._replace(end=end)], LARGEST_BLOCK)
 
     def send(self, posts: Posts, rows: list[int], pipeline: Pipeline, **fields: str) -> None:
         """Send these posts to the store through the review topic, each with its original time."""
@@ -69,6 +73,16 @@ class Rereader:
         self._record_limit = self._record_limit or batch_limit(self._settings, ("review",))
         limit = self._record_limit - KEY_ROOM
         self._broker.publish("review", batch.keys, within_limit(records, limit))
+
+    def _backwards(self, left: list[Stretch], most: int) -> Iterator[Posts]:
+        size = FIRST_BLOCK
+        while most > 0 and (left := [one for one in left if one.start < one.end]):
+            for stretch in left:
+                block = stretch._replace(start=max(stretch.start, stretch.end - size))
+                yield from map(self._posts, self._scanner.read(block))
+                most -= block.end - block.start
+            left = [one._replace(end=one.end - size) for one in left]
+            size = min(2 * size, LARGEST_BLOCK)
 
     def _posts(self, records: Sequence[Any]) -> Posts:
         chunk = chunk_of(records)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -25,7 +25,6 @@ from feedsift.times import now_ms
 
 log = logging.getLogger(__name__)
 
-SEARCHED = 300_000  # posts, for the name behind a hash
 EXAMPLES = 20
 SAVE_S, SAVED_AT_ONCE = 2, 1000
 
@@ -38,8 +37,8 @@ class Waves:
     ) -> None:
         self._services, self._rereader, self._pipeline = services, rereader, pipeline
         self._counts, self._position, self._save_at = Counts(), 0, 0.0
-        self._unnamed: set[int] = set()
-        self._sent: dict[str, int] = {}  # and when; a store that lags does not have them yet
+        self._unnamed: dict[int, tuple[int, int]] = {}  # by key: a post's partition and offset
+        self._sent: dict[str, int] = {}  # when each was sent; the store may not have it yet
         self._has_changes = self._is_capped = False
 
     @property
@@ -52,13 +51,15 @@ class Waves:
         """False if there is nothing more to do just now."""
         broker = self._services.broker
         end = broker.ends("digests")[0]
-        self._position *= self._position <= end  # else the topic was made anew
+        if self._position > end:  # the topic was recreated
+            self._position = 0
         if self._position < end:
             records, reached = broker.read("digests", {0: self._position})
             self._position, self._has_changes = reached[0], True
             for digest in filter(None, (decode_digest(one.value or b"") for one in records)):
-                found = self._counts.add(digest)
-                self._unnamed.update(found if digest.at > now_ms() - REREAD_MS else ())
+                found = self._counts.add(digest)[["entity", "partition", "offset"]].tolist()
+                if digest.at > now_ms() - REREAD_MS:
+                    self._unnamed |= {key: (partition, at) for key, partition, at in found}
         if time.monotonic() >= self._save_at:
             if self._has_changes:
                 self._save()
@@ -79,39 +80,52 @@ class Waves:
         self._sent = {name: at for name, at in self._sent.items() if at > now_ms() - WAVE_MS}
         room = self._services.settings.learning.waves_per_day - len(opened.union(self._sent))
         self._is_capped = room <= 0
-        recent = self._rereader.latest(SEARCHED, now_ms() - REREAD_MS, now_ms())
-        for posts in recent if room > 0 else ():
-            for key, entity, rows in list(self._named(posts)):
-                if room > 0 and self._is_news(entity):
+        partitions = self._rereader.partitions()
+        # Contacts go first, so that a ring's accounts do not use up the day's waves.
+        for key in sorted(self._unnamed, key=lambda key: key & ROLE == SENDER):
+            partition, offset = self._unnamed[key]
+            if room > 0 and partition in partitions:
+                room -= self._open_wave(key, self._rereader.around(partitions[partition], offset))
+            del self._unnamed[key]
+
+    def _open_wave(self, key: int, blocks: Iterable[Posts]) -> bool:
+        for posts in blocks:
+            if found := self._named(key, posts):
+                entity, rows = found
+                if is_news := self._is_news(entity):
                     self._rereader.send(posts, rows[:EXAMPLES], self._pipeline(), entity=entity)
                     log.info("a wave is open for review")
-                    self._sent[entity], room = now_ms(), room - 1
-                self._unnamed.discard(key)
-            if not (self._unnamed and room):
-                break
-        self._unnamed.clear()
+                    self._sent[entity] = now_ms()
+                return is_news
+        return False
 
-    def _named(self, posts: Posts) -> Iterator[tuple[int, str, list[int]]]:
-        """Find the entities behind the waves' hashes. Contacts come first, so that a ring of
-        accounts opens one wave and not one for each account."""
-        prefix, batch, contacts = self._services.settings.prefix, posts.batch, posts.mentions.keys
+    def _named(self, key: int, posts: Posts) -> tuple[str, list[int]] | None:
+        """The entity behind a wave's hash, and the rows that have it."""
+        batch, (rows, plain) = posts.batch, posts.mentions.keys
         sources, authors = batch.column("source"), batch.column("author")
-        rows = np.append(contacts.rows, np.arange(len(batch)))
-        plain = np.append(contacts.keys, sender_keys(sources, posts.mentions.author_keys[0]))
-        keys = concealed(prefix, plain)
-        for key in sorted(self._unnamed.intersection(keys.tolist()), key=lambda one: -(one & ROLE)):
-            own = np.unique(rows[keys == key]).tolist()
-            names = [sender_entity(sources[own[0]], authors[own[0]])]
-            if key & ROLE != SENDER:
-                names = list(map(entity_of, read(batch.texts[own[0]]).contacts))
-            for name in names:
+        if is_sender := key & ROLE == SENDER:
+            rows = np.arange(len(batch), dtype=np.int32)
+            plain = sender_keys(sources, posts.mentions.author_keys[0])
+        has_key = concealed(self._services.settings.prefix, plain) == key
+        own = np.unique(rows[has_key]).tolist()
+        for row in own[:1]:
+            names = [sender_entity(sources[row], authors[row])]
+            for name in names if is_sender else map(entity_of, read(batch.texts[row]).contacts):
                 with suppress(FeedsiftError):
-                    if counted_key(entity := entity_named(name)) == plain[keys == key][0]:
-                        yield key, entity, own
-                        break
+                    entity = entity_named(name)
+                    if plain[has_key][0] in map(counted_key, (entity, _in_punycode(entity))):
+                        return entity, own
+        return None
 
     def _is_news(self, entity: str) -> bool:
         key, keep_ms = key_of(entity), self._services.settings.learning.keep_ms
         is_open = select(waves).where(waves.c.campaign == key).exists()
         with self._services.store.reading() as db:
             return not db.execute(select(is_open | has_answer(key, keep_ms))).scalar()
+
+
+def _in_punycode(entity: str) -> str:
+    """A domain is counted as it was written, and named in Unicode."""
+    with suppress(UnicodeError):
+        return "domain:" + entity.removeprefix("domain:").encode("idna").decode()
+    return entity

@@ -29,7 +29,7 @@ class Digesting:
     def add(self, outputs: Outputs) -> None:
         if self._digests:
             for verdicts in outputs.verdicts:
-                self._digests.add(verdicts)
+                self._digests.add(verdicts, outputs.chunks)
 
     async def run(self) -> None:
         while self._settings.learning.waves_per_day:

@@ -17,7 +17,6 @@ UNPACKED_BYTES = 2**21  # a compressed fetch is unpacked this much at a time
 
 class Fetched(NamedTuple):
     chunk: Chunk
-    next_offset: int  # past any transaction markers, so that lag reaches zero
     oldest_ms: int | None  # the first record's timestamp
     behind: bool  # the partition holds more than this
     is_first: bool = False  # the first fetch since the partition was assigned
@@ -66,8 +65,8 @@ class _Unpacker(NamedTuple):
         position = source.next_fetch_offset
         behind = position < result._assignment.state_value(self.partition).lso
         topic, number = self.partition
-        chunk = Chunk(topic, number, read.values, read.offset_of, read.key_of)
-        return [Fetched(chunk, position, read.oldest_ms, behind)]
+        chunk = Chunk(topic, number, read.values, read.offset_of, read.key_of, position)
+        return [Fetched(chunk, read.oldest_ms, behind)]
 
 
 class _Read(NamedTuple):

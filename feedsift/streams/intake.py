@@ -104,7 +104,7 @@ class Intake(ConsumerRebalanceListener):
         while self._in_flight and self._in_flight[0].delivered.is_set():
             for part in self._in_flight.popleft().parts:
                 partition = TopicPartition(part.chunk.topic, part.chunk.partition)
-                self._uncommitted[partition] = part.next_offset
+                self._uncommitted[partition] = part.chunk.next_offset
 
     async def _drain(self) -> None:
         with suppress(TimeoutError, KafkaError):

@@ -40,7 +40,7 @@ class Tally:
 
     def count(self, outputs: Outputs) -> None:
         served, dead = (len(outputs.records[role].values) for role in ("verdicts", "dead"))
-        self._count_input(outputs.topic, served, dead)
+        self._count_input(outputs.chunks[0].topic, served, dead)
         for verdicts in outputs.verdicts:
             if len(verdicts.batch):
                 self._count_sources(verdicts)
@@ -75,7 +75,7 @@ class Tally:
         row[0] += served
         row[1] += dead
         self._counts.dead += dead
-        # The new records take the place of as many earlier ones, in proportion.
+        # Approximate a sliding window of the last LATEST records.
         before = self._lately.get(topic, (0, 0))
         new = min(1, LATEST / max(served + dead, 1))
         old = min(1, (LATEST - new * (served + dead)) / max(sum(before), 1))

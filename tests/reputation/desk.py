@@ -41,6 +41,7 @@ class WaveDesk(Desk):
         super().__init__(settings, postgres)
         ensure_topics(settings, ("digests",))
         self.entities = EntityAnswers(self.labels)
+        self.gap = 0  # offsets that the input lacks, as after compaction
         self._digests = Digests(settings.prefix, 2**19)
         self._rereader = Rereader(settings, self.services.broker)
         self.restart()
@@ -56,9 +57,14 @@ class WaveDesk(Desk):
 
     def post(self, *posts, stale=False):
         chunk, outputs = super().post(*posts, stale=stale)
-        self.services.broker.publish("posts", [post["id"].encode() for post in posts], chunk.values)
+        broker = self.services.broker
+        before = broker.ends("posts")
+        broker.publish("posts", [post["id"].encode() for post in posts], chunk.values)
+        [(partition, end)] = broker.ends("posts").items() - before.items()
+        topic = broker.settings.topic("posts")
+        chunk = chunk._replace(topic=topic, partition=partition, next_offset=end + self.gap)
         for verdicts in outputs.verdicts:
-            self._digests.add(verdicts)
+            self._digests.add(verdicts, [chunk])
         records = list(self._digests.take(now_ms()))
         self.services.broker.publish("digests", [b""] * len(records), records)
 

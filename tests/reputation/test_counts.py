@@ -1,6 +1,7 @@
 """From a worker's verdicts through digests to the counts, with no servers."""
 
 import random
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -8,7 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from feedsift.pipeline.decode import decode
-from feedsift.pipeline.digests import NO_SIGHTINGS, Digest, Digests, concealed, decode_digest
+from feedsift.pipeline.digests import (
+    NO_SIGHTINGS,
+    Digest,
+    Digests,
+    concealed,
+    decode_digest,
+    partition_key,
+)
+from feedsift.pipeline.outputs import Chunk
 from feedsift.reputation.counts import WARM_UP_MS, WARM_UP_POSTS, Counts
 from feedsift.text.entities import counted_key
 from feedsift.times import HOUR_MS
@@ -21,7 +30,8 @@ PIPELINE = pipeline()
 
 def digested(posts, at=START, limit=2**19):
     digests = Digests("test", limit)
-    digests.add(PIPELINE.run(decode(records(*posts), str)))
+    chunk = Chunk("in", 0, records(*posts), int)
+    digests.add(PIPELINE.run(decode(chunk.values, str)), [chunk])
     return list(digests.take(at))
 
 
@@ -40,11 +50,11 @@ class Feed:
 
     def waves(self, posts, limit=2**19):
         found = map(decode_digest, digested(posts, self.at, limit))
-        return [key for digest in found for key in self.counts.add(digest)]
+        return [key for digest in found for key in self.counts.add(digest)["entity"].tolist()]
 
 
 @settings(max_examples=15)
-@given(st.randoms(use_true_random=False), st.integers(40, 2000))
+@given(st.randoms(use_true_random=False), st.integers(50, 2000))
 def test_a_ring_is_one_wave_however_it_is_batched_and_redelivered(chance, limit):
     feed, posts, found = Feed(), ring() * 2, []
     chance.shuffle(posts)
@@ -117,6 +127,27 @@ def _names(chance, count):
 def test_any_record_is_a_digest_or_is_skipped(raw):
     digest = decode_digest(b"\1" + raw)
     assert digest is None or digest.encode() == b"\1" + raw
+
+
+@pytest.mark.parametrize("padding", ["@a " * 9, "google.com " * 9, "@a @b @c @d @e @f @g @h "])
+def test_other_contacts_do_not_crowd_out_a_new_domain(padding):
+    [digest] = map(decode_digest, digested([f"0.1 {padding} http://evil.top"]))
+    assert keys("domain:evil.top")[0] in digest.sightings["entity"]
+
+
+@given(st.lists(st.lists(st.booleans(), max_size=5), min_size=1, max_size=4))
+def test_a_sighting_says_where_its_post_is(validity):
+    chunks, expected = [], {}
+    for partition, own in enumerate(validity):
+        names = {100 + at: f"p{partition}x{at}.top" for at in range(len(own))}
+        posts = [f"0.1 {name}" if ok else {} for name, ok in zip(names.values(), own, strict=True)]
+        chunks.append(Chunk("in", partition, records(*posts), int, next_offset=100 + len(own)))
+        for offset, name in compress(names.items(), own):
+            expected[keys(f"domain:{name}")[0]] = partition_key("in", partition), offset
+    digests, values = Digests("test", 2**19), [one for chunk in chunks for one in chunk.values]
+    digests.add(PIPELINE.run(decode(values, str)), chunks)
+    found = [one for raw in digests.take(1) for one in decode_digest(raw).sightings]
+    assert {one["entity"]: (one["partition"], one["offset"]) for one in found} == expected
 
 
 def test_a_digest_holds_no_name():

@@ -41,6 +41,24 @@ def test_a_ring_is_one_item_and_one_answer_flags_its_past_and_later_posts(desk):
 
 
 @on_sqlite
+@pytest.mark.parametrize("gap", [0, 1500])
+def test_a_wave_opens_however_many_posts_follow_it(desk, monkeypatch, gap):
+    monkeypatch.setattr(rereading, "LARGEST_BLOCK", 2500)
+    desk.warm_up()
+    desk.gap = gap
+    desk.post(*ring(score=0.3), *({"id": f"later{n}", "text": "0.01 hello"} for n in range(4000)))
+    assert desk.open_waves().keys() == {RING}
+
+
+@on_sqlite
+@pytest.mark.parametrize("written", ["xn--bcher-kva.top", "bücher.top"])
+def test_a_wave_opens_for_a_domain_in_either_spelling(desk, written):
+    desk.warm_up()
+    desk.post(*ring(written))
+    assert desk.open_waves().keys() == {"domain:bücher.top"}
+
+
+@on_sqlite
 def test_a_senders_unsure_posts_wait_as_one_item(desk):
     desk.warm_up()
     unsure, passed = sender(score=0.5, source="ads"), sender(size=9, name="passed", source="ads")

@@ -16,7 +16,7 @@ def test_each_chunk_is_scored_once_and_a_late_one_costs_no_other_its_second_opin
     times = {"old": 1, "timeless": None}
     soon = int(time.time() + 3600) * 1000
     parts = [
-        Fetched(Chunk(topic, at, [b""] * size, int), 0, times.get(state, soon), state == "behind")
+        Fetched(Chunk(topic, at, [b""] * size, int), times.get(state, soon), state == "behind")
         for at, (topic, size, state) in enumerate(kinds)
     ]
     batches = list(_batches(parts))
@@ -28,5 +28,5 @@ def test_each_chunk_is_scored_once_and_a_late_one_costs_no_other_its_second_opin
 
 
 def test_partitions_that_are_caught_up_share_a_batch():
-    parts = [Fetched(Chunk("a", at, [b""], int), 0, 2**50, False) for at in range(6)]
+    parts = [Fetched(Chunk("a", at, [b""], int), 2**50, False) for at in range(6)]
     assert list(_batches(parts)) == [([part.chunk for part in parts], False)]
