@@ -36,7 +36,7 @@ from feedsift.text.keys import (
 )
 
 _STEP = 10_000  # entities, so that building a large index takes little more memory than it keeps
-_SLOT_BITS = 3  # eight slots of the filter for each clue
+_SLOT_BITS = 2  # at least four bytes of the filter for each clue
 
 
 class EntityIndex:
@@ -63,18 +63,23 @@ class EntityIndex:
         self._numbers = np.concatenate(numbers)[self._hashes.argsort()]
         self._hashes.sort()
         bits = max(len(self._clues), 1024).bit_length() + _SLOT_BITS
-        self._shift, self._filter = 64 - bits, np.zeros(1 << bits, np.bool_)
-        self._filter[self._clues >> self._shift] = True
+        self._shift, self._filter = 64 - bits, np.zeros(1 << bits, np.uint8)
+        np.bitwise_or.at(self._filter, *self._bits(self._clues))
 
     def __len__(self) -> int:
         return self._size
 
     def hits(self, keys: Keys) -> NDArray[np.intp]:
         """The positions of the keys that are clues, or that end in a shorter listed number."""
-        maybe = np.flatnonzero(self._filter[keys >> self._shift])
+        slots, masks = self._bits(keys)
+        maybe = np.flatnonzero(self._filter[slots] & masks)
         wanted = np.stack([keys[maybe], keys[maybe] & ~MORE_DIGITS], axis=1)
         found = self._clues.take(self._clues.searchsorted(wanted), mode="clip")
         return maybe.compress((found == wanted).any(axis=1))
+
+    def _bits(self, keys: Keys) -> tuple[Keys, NDArray[np.uint8]]:
+        """Each key's byte of the filter, and its bit there."""
+        return keys >> self._shift, np.uint8(1) << (keys >> self._shift - 3 & 7).astype(np.uint8)
 
     def find(self, names: Iterable[str]) -> Iterator[tuple[int, str]]:
         """Each entity that one of these names finds, and that name."""
