@@ -28,15 +28,19 @@ from feedsift.connectors import listener, outbox, web_client
 from feedsift.connectors.files import archive, csv_parser, fields, source, text
 from feedsift.connectors.files.formats import parquet, sms_backup
 from feedsift.connectors.smpp import pdus
+from feedsift.console.access.guard import MAX_LIST_BYTES
 from feedsift.console.api import arrays, review
 from feedsift.health.presence import BEAT_S
 from feedsift.labels import submissions
+from feedsift.registry.lists import MAX_ENTRIES
 from feedsift.registry.publishing import MAX_POLICY_BYTES
 from feedsift.review import erasure
 from feedsift.schema import MAX_DEPTH, MAX_ID_LENGTH, MAX_POST_BYTES
-from feedsift.settings import Settings
+from feedsift.settings import Settings, conditions
+from feedsift.settings.policy import MAX_RULES
 from feedsift.stack.guard import Guard
 from feedsift.stack.keeper import CLOSED
+from feedsift.text.entities import LONGEST_ENTITY
 from feedsift.transport.kafka import consumer, producer
 from harness.deployment import environment_for, servers_home, tenant
 from harness.services import SERVICES, variables
@@ -50,6 +54,7 @@ POST_LIMITS = (
     POST,
     Limit("id", MAX_ID_LENGTH, "512", oversized.long_id),
     Limit("nesting", MAX_DEPTH, "nest", oversized.deep_post),
+    Limit("integer", 4300, "out of range|4300 digits", oversized.long_integer),
 )
 
 
@@ -71,6 +76,7 @@ def through_the_cli(bench: Bench) -> None:
         "a.xml": Limit("XML tag", sms_backup.MAX_TAG_BYTES - 99, "32 MiB", oversized.mms),
         "a.parquet": Limit("row", parquet.MAX_ROW_BYTES, "64 MiB", oversized.parquet_row, False),
         "a.xlsx": Limit("part", archive.SMALL_BYTES, "too much", oversized.padded_workbook),
+        "a.zip": Limit("contents", archive.SMALL_BYTES, "too much", oversized.padded_zip),
         "a.parquet.zst": Limit(
             "unpacked", source.MAX_UNPACKED_BYTES, "2 GiB", partial(run, b"PAR1"), False
         ),
@@ -80,7 +86,20 @@ def through_the_cli(bench: Bench) -> None:
     answers = Limit("answers", submissions.MOST_ANSWERS, POST.cause, oversized.answered)
     bench.attempt("labels import", feedsift("labels", "import"), answers)
     policy = Limit("policy", MAX_POLICY_BYTES, "900,000", oversized.policy)
-    bench.attempt("policy apply", feedsift("policy", "apply", name="policy.json"), policy)
+    rules = (
+        Limit("rules", MAX_RULES, "100", oversized.rules),
+        Limit("when", conditions.MAX_LENGTH, "2,?000", oversized.long_rule),
+        Limit("levels", conditions.MAX_DEPTH, "16", oversized.deep_rule),
+    )
+    bench.attempt("policy apply", feedsift("policy", "apply", name="policy.json"), policy, *rules)
+
+
+def through_lists(bench: Bench) -> None:
+    load = bench.command("-m", "feedsift", "lists", "load", "--action=flag", "big", name="list.txt")
+    entry = Limit("entry", LONGEST_ENTITY, "512", oversized.long_entry)
+    bench.attempt(
+        "lists load", load, entry, Limit("entries", MAX_ENTRIES, "2,000,000", oversized.domains)
+    )
 
 
 def through_http(bench: Bench) -> None:
@@ -115,6 +134,13 @@ def through_http(bench: Bench) -> None:
             bench.attempt(path, way(path), items, body)
         bench.attempt("chunked", way("/v1/classify", lambda whole: iter([whole])), body)
         bench.attempt("/v1/labels", way("/v1/labels"), labels)
+        note = Limit("note", 1000, "1000", oversized.noted)
+        bench.attempt("/v1/labels", way("/v1/labels"), note)
+        upload = Limit(
+            "list body", MAX_LIST_BYTES, "413", lambda size: [b"a" * MIB] * (size // MIB), False
+        )
+        put = partial(call, "/v1/lists/big?action=flag", method="PUT")
+        bench.attempt("/v1/lists", lambda body: watched(console, partial(put, body)), upload)
         erased = Limit("ids", erasure.MOST_IDS, "20,000", ids)
         bench.attempt("/v1/erasures", way("/v1/erasures"), erased)
         leased = Limit("campaigns", review.MOST_LEASED, "100", as_json("count", int))
@@ -258,6 +284,7 @@ def past_the_disk_budget(bench: Bench) -> None:
 GROUPS = {
     "python": through_python,
     "cli": through_the_cli,
+    "lists": through_lists,
     "http": through_http,
     "stream": through_the_stream,
     "connectors": through_connectors,

@@ -33,6 +33,10 @@ def deep_post(size: int) -> bytes:
     return b'{"text": "a", "b": %b%b}' % (b"[" * (size - 1), b"]" * (size - 1))
 
 
+def long_integer(size: int) -> bytes:
+    return b'{"text": "a", "b": %b}' % (b"9" * size)
+
+
 def posts(count: int, size: int = 100, **fields: object) -> bytes:
     """A JSON array."""
     items = ({"id": f"p{n}", "text": f"{n} {text(size - 40)}", **fields} for n in range(count))
@@ -83,6 +87,38 @@ def padded_workbook(size: int) -> bytes:
             content = old.read(name)
             new.writestr(name, content.ljust(size) if "worksheets/" in name else content)
     return padded.getvalue()
+
+
+def padded_zip(size: int) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("posts.txt", (b"a" * 1023 + b"\n") * (size // 1024))
+    return file.getvalue()
+
+
+def domains(count: int) -> bytes:
+    return b"".join(b"d%08d.top\n" % number for number in range(count))
+
+
+def long_entry(size: int) -> bytes:
+    return b"sender:sms:".ljust(size, b"a")
+
+
+def rules(count: int, when: str = "scam > 0.5") -> bytes:
+    every = [{"name": f"r{n}", "when": when, "action": "review"} for n in range(count)]
+    return json.dumps({"rules": every}).encode()
+
+
+def long_rule(size: int) -> bytes:
+    return rules(1, "source == '".ljust(size - 1, "a") + "'")
+
+
+def deep_rule(size: int) -> bytes:
+    return rules(1, "not " * (size - 1) + "scam > 0.5")
+
+
+def noted(size: int) -> bytes:
+    return posts(1, id=f"n{size}", labels={"scam": True}, answer={"note": "a" * size})
 
 
 def answered(count: int) -> bytes:
