@@ -66,7 +66,7 @@ def _cell(character: str) -> int:
         return ord(str(unicodedata.digit(character))) | flags.DIGIT
     case = flags.UPPER if character.isupper() else 0
     if not character.isascii() and (twin := _latin_twin(character)):
-        return ord(twin) | flags.LETTER | flags.STAND_IN | case
+        return ord(twin) | flags.LETTER | flags.HOMOGLYPH | case
     character = character.lower()[0].translate(_VARIANTS)
     if unicodedata.category(character)[0] in "LM":
         starts = flags.BREAK if _STARTS_TOKEN.match(character) else 0
@@ -81,7 +81,7 @@ def _cells(character: str) -> list[int]:
     if len(plain) > flags.LONGEST_LIGATURE or plain.startswith("("):
         plain = character
     accented = len(plain) < len(unicodedata.normalize("NFKD", character))
-    return [_cell(part) | (flags.STAND_IN if accented else 0) for part in plain]
+    return [_cell(part) | (flags.HOMOGLYPH if accented else 0) for part in plain]
 
 
 def build_table() -> flags.Cells:

@@ -84,7 +84,7 @@ def history() -> None:
     from feedsift.registry.versions import decode_policy, policy_version
 
     state = _state(settings := load_settings())
-    later = state.policy or settings.policy
+    later = state.policy_in_force(settings)
     for at, record in state.earlier_policies.items():
         print(f"{policy_version(record)}  replaced at {iso_time(at)}")
         for line in difference(earlier := decode_policy(record), later):

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
-THREADED = "scam"  # the detector that reads a thread
+SCAM = "scam"  # the one detector that reads a thread, and that waves count
 MOST_TURNS = 8
 TURN_LENGTH = 500  # characters, from the end of each
 
@@ -33,5 +33,5 @@ def thread_in(post: Mapping[str, Any]) -> str | None:
 def as_read(post: Mapping[str, Any], detectors: Container[str]) -> tuple[str, list[str] | None]:
     """The text and the context to train these detectors on. A `scam` label covers the whole
     thread, since the last post alone ("Read them to me") may look harmless."""
-    thread = thread_in(post) if THREADED in detectors else None
+    thread = thread_in(post) if SCAM in detectors else None
     return (thread, None) if thread else (post["text"], turn_texts(post.get("context")))

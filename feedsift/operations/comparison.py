@@ -70,7 +70,7 @@ def compare(
     traffic, labelled = Changes(), OnLabels()
     with closing(Broker(settings)) as broker, Scanner(settings) as scanner:
         control = Control(broker)
-        policy = read_state(control.read()).policy or settings.policy
+        policy = read_state(control.read()).policy_in_force(settings)
         both = [Pipeline(bundle, policy) for bundle in (first, second)]
         erased = read_erased(settings.prefix, control)
         for batch, at in _recent(settings, scanner, posts):

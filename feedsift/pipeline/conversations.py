@@ -12,7 +12,7 @@ from feedsift.schema import MAX_ID_LENGTH, Turn
 MEMORY = 64 * 2**20  # bytes; the conversations that have been quiet for longest go first
 KEPT_TURNS = 2 * MOST_TURNS  # of all who take part
 MOST_DELETED = 100_000
-_BYTES_PER_TURN = 600  # beside its strings, if it is its conversation's only one
+_BYTES_PER_TURN = 600  # at worst, without its strings
 
 
 class _Turn(NamedTuple):

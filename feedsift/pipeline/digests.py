@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from feedsift.models.threads import THREADED
+from feedsift.models.threads import SCAM
 from feedsift.pipeline.outputs import Chunk
 from feedsift.pipeline.verdicts import Verdicts
 from feedsift.text.entities import sender_keys
@@ -43,7 +43,7 @@ class Digest(NamedTuple):
         return _HEADER.pack(FORMAT, self.at, self.posts) + self.sightings.tobytes()
 
 
-def concealed(prefix: str, keys: Keys) -> Keys:
+def salted(prefix: str, keys: Keys) -> Keys:
     """Hash the keys with the deployment's prefix, so that hashes differ between deployments."""
     secret = int.from_bytes(blake2b(prefix.encode(), digest_size=8).digest(), signed=True)
     mixed: Keys = (keys ^ secret) * MULTIPLIER
@@ -65,7 +65,7 @@ class Digests:
     def add(self, verdicts: Verdicts, chunks: Sequence[Chunk]) -> None:
         """`chunks` are the records that the batch was decoded from."""
         self._posts += len(verdicts.batch)
-        if len(verdicts.batch) and THREADED in verdicts.detectors:
+        if len(verdicts.batch) and SCAM in verdicts.detectors:
             self._parts.append(self._sightings(verdicts, chunks))
 
     def take(self, at: int) -> Iterator[bytes]:
@@ -85,10 +85,10 @@ class Digests:
             rows, keys = np.append(rows, named), np.append(keys, senders[named])
             others = np.append(others, recipients[named])
         found = np.empty(len(rows), SIGHTING)
-        found["entity"] = concealed(self._prefix, keys)
-        found["post"] = concealed(self._prefix, name_keys(batch.ids)[0][rows]) >> 32
-        found["other"] = (concealed(self._prefix, others) >> 32) * (others != 0)
-        found["score"] = verdicts.scores[rows, verdicts.detectors.index(THREADED)] * TOP_SCORE
+        found["entity"] = salted(self._prefix, keys)
+        found["post"] = salted(self._prefix, name_keys(batch.ids)[0][rows]) >> 32
+        found["other"] = (salted(self._prefix, others) >> 32) * (others != 0)
+        found["score"] = verdicts.scores[rows, verdicts.detectors.index(SCAM)] * TOP_SCORE
         positions = np.take(batch.positions, rows) if isinstance(batch.positions, list) else rows
         found["partition"], found["offset"] = _places(chunks, positions)
         return found

@@ -17,7 +17,7 @@ class EntityList:
         self.index = EntityIndex(self._entities(entries))
 
     def current(self, found: Iterable[tuple[int, str]], now: int) -> str | None:
-        """The first of the index's finds that has not expired."""
+        """The first match that has not expired."""
         return next((name for number, name in found if now < self._until[number]), None)
 
     def _entities(self, entries: Iterable[tuple[str, int]]) -> Iterator[str]:

@@ -48,7 +48,7 @@ class Sampler:
             "update": [row for row in watched if verdicts.actions[row] != FLAG],
             "edit": list(verdicts.batch.edits),
             "sample": sampled,
-            "learning": self._instructive(verdicts),
+            "learning": self._uncertain_rows(verdicts),
             "unsure": (verdicts.actions == REVIEW).nonzero()[0].tolist(),
         }
         chosen: dict[int, dict[str, Any]] = {
@@ -76,7 +76,7 @@ class Sampler:
         shown: list[int] = self._random.permutation(passed)[:count].tolist() if count else []
         return shown
 
-    def _instructive(self, verdicts: Verdicts) -> list[int]:
+    def _uncertain_rows(self, verdicts: Verdicts) -> list[int]:
         columns = [name in self._settings.learning for name in verdicts.detectors]
         if not any(columns):
             return []

@@ -7,11 +7,11 @@ import numpy as np
 from feedsift.models.bundle import Bundle
 from feedsift.models.interface import Scores
 from feedsift.models.routing import ask_deep
-from feedsift.models.threads import THREADED
+from feedsift.models.threads import SCAM
 from feedsift.pipeline.decode import Batch, decode
+from feedsift.pipeline.json_columns import SCORE_DECIMALS
 from feedsift.pipeline.lists import EntityList
 from feedsift.pipeline.policy import Judge
-from feedsift.pipeline.stamping import SCORE_DECIMALS
 from feedsift.pipeline.verdicts import Verdicts
 from feedsift.pipeline.watch import WatchTable
 from feedsift.settings.policy import Policy
@@ -57,14 +57,14 @@ class Pipeline:
         if not size:
             return np.empty((0, len(detectors)), np.float32), ContactKeys.joined([]), [], set()
         texts, contexts = batch.texts, batch.contexts
-        threads = batch.threads if contexts and THREADED in detectors else {}
+        threads = batch.threads if contexts and SCAM in detectors else {}
         if contexts and threads:
             texts, contexts = [*texts, *threads.values()], [*contexts, *[None] * len(threads)]
         scores, contacts = self.bundle.fast.read(texts, contexts)
         scores, deep = ask_deep(self.bundle, texts, contexts, scores, self._judge.acting, budget_s)
         by_thread: set[int] = set()
         if threads:
-            rows, own = np.array(list(threads)), scores[:, detectors.index(THREADED)]
+            rows, own = np.array(list(threads)), scores[:, detectors.index(SCAM)]
             by_thread.update(rows[own[size:] > own[rows]].tolist())
             own[rows] = np.maximum(own[rows], own[size:])
             contacts = contacts.where(contacts.rows < size)

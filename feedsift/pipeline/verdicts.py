@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feedsift.models.bundle import Bundle
-from feedsift.models.threads import THREADED
+from feedsift.models.threads import SCAM
 from feedsift.pipeline.answers import Said
 from feedsift.pipeline.decode import Batch
+from feedsift.pipeline.json_columns import Column, escaped, joined, score_objects
 from feedsift.pipeline.policy import ACTIONS, Decisions, Judge
-from feedsift.pipeline.stamping import Column, escaped, joined, score_objects
 from feedsift.schema import MAX_ID_LENGTH, Action, Rule, Span
 from feedsift.text.index import Mentions
 
@@ -88,7 +88,7 @@ class Verdicts:
         for row, threshold, found in zip(rows, thresholds, spans, strict=True):
             decided = rulings.get(row) or (row in answers and answers[row][0])
             rule = Rule(rule=decided.rule) if decided else rules[threshold]
-            is_raised = row in self.by_thread and self.detectors[threshold[1]] == THREADED
+            is_raised = row in self.by_thread and self.detectors[threshold[1]] == SCAM
             yield [rule, _BY_THREAD, *found] if is_raised else [rule, *found]
 
     def _posts(self, rows: Sequence[int]) -> Column:

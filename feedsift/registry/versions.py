@@ -27,6 +27,7 @@ from pydantic import ValidationError
 from feedsift.errors import FeedsiftError, describe
 from feedsift.models.bundle import Bundle
 from feedsift.registry.list_format import ListRecord, StoredList
+from feedsift.settings import Settings
 from feedsift.settings.policy import Policy
 from feedsift.times import now_ms
 from feedsift.transport.control import Record, decode, encode
@@ -182,6 +183,9 @@ class State:
     @property
     def policy(self) -> Policy | None:
         return decode_policy(self.policy_record) if self.policy_record else None
+
+    def policy_in_force(self, settings: Settings) -> Policy:
+        return self.policy or settings.policy
 
     @property
     def pointer(self) -> Pointer:

@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import select
 
 from feedsift.errors import FeedsiftError
-from feedsift.pipeline.digests import concealed, decode_digest
+from feedsift.pipeline.digests import decode_digest, salted
 from feedsift.pipeline.step import Pipeline
 from feedsift.reputation.counts import Counts
 from feedsift.reputation.rereading import Posts, Rereader
@@ -106,7 +106,7 @@ class Waves:
         if is_sender := key & ROLE == SENDER:
             rows = np.arange(len(batch), dtype=np.int32)
             plain = sender_keys(sources, posts.mentions.author_keys[0])
-        has_key = concealed(self._services.settings.prefix, plain) == key
+        has_key = salted(self._services.settings.prefix, plain) == key
         own = np.unique(rows[has_key]).tolist()
         for row in own[:1]:
             names = [sender_entity(sources[row], authors[row])]

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from sqlalchemy import Connection, select
 
-from feedsift.pipeline.digests import concealed
+from feedsift.pipeline.digests import salted
 from feedsift.review.tables import counts
 from feedsift.text.entities import counted_key
 from feedsift.times import DAY_MS, MINUTE_MS, now_ms
@@ -31,7 +31,7 @@ class EntityCounts(Struct, omit_defaults=True):
 
 def counts_of(db: Connection, prefix: str, entity: str) -> EntityCounts | None:
     """A subdomain or a path has the counts of its owner."""
-    key = int(concealed(prefix, np.array([counted_key(entity)]))[0])
+    key = int(salted(prefix, np.array([counted_key(entity)]))[0])
     own = select(counts).where(counts.c.key == key).order_by(counts.c.last_at.desc())
     if not (row := db.execute(own).first()):
         return None

@@ -33,7 +33,7 @@ class Services:
 
     def policy(self) -> Policy:
         """The applied policy, or else that of the settings."""
-        return read_state(self.control.read()).policy or self.settings.policy
+        return read_state(self.control.read()).policy_in_force(self.settings)
 
     def describe_store(self) -> dict[str, object]:
         with self.store.reading() as db:

@@ -46,7 +46,7 @@ COMMIT_S = 0.25
 RETRY_S = 1
 REPORT_S = 0.5
 LATE_MS = 1000  # older posts skip the deep model, so that the worker catches up
-TOGETHER = 2000  # records; up to here, a larger batch costs less for each
+TOGETHER = 2000  # records in a batch; larger batches are hardly faster
 
 
 class _AgentsOnly(BootStrategy):
@@ -120,7 +120,7 @@ class Worker:
 
     async def _serve(self, fetch: Fetch) -> None:
         if any(part.is_first for part in fetch.parts):
-            await self._patiently(partial(self._recall, fetch.parts))
+            await self._run_with_retry(partial(self._recall, fetch.parts))
         deadline = self._allowance.begin(time.monotonic())
         written = {role: Records([], []) for role in OUTPUTS}
         batches = list(_batches(fetch.parts))
@@ -153,7 +153,7 @@ class Worker:
         pipeline, shape = self._live.pipeline, self._shapes[chunks[0].topic]
         route = partial(self._router.route_together, pipeline, chunks, shape, budget_s)
         if pipeline.bundle.deep or shape.unpack:
-            return await self._patiently(route)
+            return await self._run_with_retry(route)
         return route()  # a few milliseconds, as a rule
 
     def _recall(self, parts: list[Fetched]) -> None:
@@ -164,7 +164,7 @@ class Worker:
                 shape = self._shapes[chunk.topic]
                 recall_turns(scanner, self._router, shape, partition, chunk.offset_of(0))
 
-    async def _patiently(self, work: Callable[[], T]) -> T:
+    async def _run_with_retry(self, work: Callable[[], T]) -> T:
         """Run in a thread, and retry while Kafka or the schema registry is unavailable."""
         while True:
             try:

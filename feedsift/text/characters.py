@@ -20,12 +20,12 @@ DIGIT = 1 << 22
 SPACE = 1 << 23
 UPPER = 1 << 24
 BREAK = 1 << 25  # starts a token even straight after a letter: signs, ideographs, Thai syllables
-STAND_IN = 1 << 26  # only looks like what it folds to, so in a link it names another host
+HOMOGLYPH = 1 << 26  # only looks like what it folds to, so in a link it names another host
 SEPARATOR = 1 << 27  # can stand between the letters of a s-p-a-c-e-d word
 BRACKET = 1 << 28
 INVISIBLE = 1 << 29
 LIGATURE = 1 << 30  # the code is then the place in the table of the cells that it stands for
-JOINED = INVISIBLE  # no folded cell is invisible, so there the bit marks a s p a c e d letter
+JOINED = INVISIBLE  # reused after folding, for a letter of a s p a c e d word
 ALNUM = LETTER | DIGIT
 
 BLANK = ord(" ") | SPACE | SEPARATOR

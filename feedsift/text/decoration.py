@@ -4,16 +4,16 @@ Russian or Greek must keep them, so they are replaced only in a post that mixes 
 its words, and has next to no letter that resembles no Latin one.
 """
 
-from feedsift.text.characters import CODE, DIGIT, LETTER, STAND_IN, Cells
+from feedsift.text.characters import CODE, DIGIT, HOMOGLYPH, LETTER, Cells
 from feedsift.text.compiled import Indices, step
 from feedsift.text.hashing import TWIN, Lookup, look_up, mix
 
-_LETTERS_FOR_A_STRANGER = 32
+_LETTERS_PER_NON_LATIN = 32
 _FLAG_LETTERS = 0x1F1E6  # two of these 26 make a country's flag
 
 
 @step
-def _twin(cell: int, spellings: Lookup) -> int:
+def _latin_lookalike(cell: int, spellings: Lookup) -> int:
     return look_up(spellings, mix(TWIN, cell & CODE)) if cell & CODE > 0x7F else 0
 
 
@@ -26,14 +26,14 @@ def _is_flag_letter(cell: int) -> bool:
 def _is_decorated(
     codes: Cells, spellings: Lookup, cells: Cells, origin: Indices, count: int
 ) -> bool:
-    mixes = strangers = flag_letters = 0
+    mixes = non_latin = flag_letters = 0
     for at in range(1, count):
         cell = cells[at]
         if cell & CODE < 0x80:
             continue
-        if not _twin(cell, spellings):
-            strangers += cell & LETTER != 0
-            if strangers * _LETTERS_FOR_A_STRANGER > count:
+        if not _latin_lookalike(cell, spellings):
+            non_latin += cell & LETTER != 0
+            if non_latin * _LETTERS_PER_NON_LATIN > count:
                 return False
         elif _is_flag_letter(cell):
             flag_letters += 1
@@ -52,8 +52,8 @@ def replace_decorative(
 ) -> None:
     if _is_decorated(codes, spellings, cells, origin, count):
         for at in range(1, count):
-            twin = _twin(cells[at], spellings)
-            if not twin and cells[at] & STAND_IN:  # η has been read as h, after its capital
-                twin = _twin(codes[origin[at]], spellings)
-            if twin and (cells[at] & LETTER or not cells[at + 1] & DIGIT):  # ₱500 is an amount
-                cells[at] = twin | LETTER | STAND_IN
+            latin = _latin_lookalike(cells[at], spellings)
+            if not latin and cells[at] & HOMOGLYPH:  # η has been read as h, after its capital
+                latin = _latin_lookalike(codes[origin[at]], spellings)
+            if latin and (cells[at] & LETTER or not cells[at + 1] & DIGIT):  # ₱500 is an amount
+                cells[at] = latin | LETTER | HOMOGLYPH

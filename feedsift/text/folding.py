@@ -14,11 +14,11 @@ from feedsift.text.characters import (
     CODE,
     DIGIT,
     DOT,
+    HOMOGLYPH,
     JOINED,
     LETTER,
     SEPARATOR,
     SPACE,
-    STAND_IN,
     UPPER,
     Cells,
 )
@@ -181,7 +181,7 @@ def _respell_word(cells: Cells, start: int, end: int) -> None:
     for at in range(start, end):
         if cells[at] & DIGIT:
             letter = _LETTER_FOR_DIGIT[(cells[at] & CODE) - _ZERO]
-            cells[at] = letter | LETTER | STAND_IN | (0 if lower else UPPER)
+            cells[at] = letter | LETTER | HOMOGLYPH | (0 if lower else UPPER)
 
 
 @step
@@ -195,9 +195,9 @@ def _respell_signs(cells: Cells, count: int) -> None:
             end += 1
         if cells[at] == _DOLLAR:
             if not cells[at + 1] & DIGIT:
-                cells[at] = _S | LETTER | STAND_IN
+                cells[at] = _S | LETTER | HOMOGLYPH
         elif end > at + 1 and not (cells[end] == DOT and cells[end + 1] & ALNUM):
-            cells[at] = _A | LETTER | STAND_IN
+            cells[at] = _A | LETTER | HOMOGLYPH
 
 
 @step

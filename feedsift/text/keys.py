@@ -15,9 +15,9 @@ from feedsift.text.characters import (
     CODE,
     DIGIT,
     DOT,
+    HOMOGLYPH,
     JOINED,
     LETTER,
-    STAND_IN,
     Cells,
     character_table,
 )
@@ -30,9 +30,9 @@ from feedsift.text.tables import Tables, standard_tables
 Keys = NDArray[np.int64]
 
 ROLE = 7  # the low bits of a key, which say what it is for
-CLUE = 0  # a post that names a listed entity has that entity's clue
+CLUE = 0  # a prefilter hash: every post that names an entity has that entity's clue
 UNSURE = 1  # the literal reading may find other clues
-ODD = 2  # only the contact's canonical name has the right clue
+ODD = 2  # no clue can be trusted, as for an IP address or punycode, so the post is parsed
 SENDER = 3  # from here on, a key is an entity that is counted
 CONTACT = 4
 COMMON = 5  # a short link or a mention: honest ones are new and spread fast too
@@ -138,7 +138,7 @@ def _host_clues(cells: Cells, mark: Indices, found: ContactKeys, count: int, row
             is_odd |= spells(cells, at, b"xn--")
             for dots in range(2, 0 if at == start else -1, -1):
                 count = _add(found, count, row, _labels_key(cells, at, dots), CLUE)
-    count = _add(found, count, row, flags & STAND_IN != 0, UNSURE)
+    count = _add(found, count, row, flags & HOMOGLYPH != 0, UNSURE)
     return _add(found, count, row, is_odd, ODD)
 
 

@@ -8,9 +8,9 @@ from feedsift.text.characters import (
     CODE,
     DIGIT,
     DOT,
+    HOMOGLYPH,
     LETTER,
     SPACE,
-    STAND_IN,
     UPPER,
     Cells,
 )
@@ -77,7 +77,7 @@ def listed_parent(cells: Cells, start: int, end: int, lexicon: Lookup) -> tuple[
         key, flags = mix(key, cells[at] & CODE), flags | cells[at]
         if at == start or cells[at - 1] == DOT:
             kind = look_up(lexicon, key) & ~hosts.SECOND_LEVEL
-            if 0 < kind <= hosts.RENTED and not (kind == hosts.FAMILIAR and flags & STAND_IN):
+            if 0 < kind <= hosts.RENTED and not (kind == hosts.FAMILIAR and flags & HOMOGLYPH):
                 found, found_at = kind, at
     return found, found_at
 
@@ -104,7 +104,7 @@ def registered_at(
     suffix it is `end`, and -1 if the host is one."""
     found, key, labels = end, HOST, 0
     for at in range(end - 1, start - 1, -1):
-        key = mix(key, codes[origin[at]] if cells[at] & STAND_IN else cells[at] & CODE)
+        key = mix(key, codes[origin[at]] if cells[at] & HOMOGLYPH else cells[at] & CODE)
         if at == start or cells[at - 1] == DOT:
             found = at if labels == 1 else found
             labels = look_up(suffixes, key) or max(labels - 1, 0)
@@ -116,7 +116,7 @@ def exact_key(codes: Cells, cells: Cells, origin: Indices, start: int, end: int)
     """A key that tells a host from its look-alikes."""
     key = HOST
     for at in range(start, end):
-        key = mix(key, ~codes[origin[at]] if cells[at] & STAND_IN else cells[at] & CODE)
+        key = mix(key, ~codes[origin[at]] if cells[at] & HOMOGLYPH else cells[at] & CODE)
     return key
 
 

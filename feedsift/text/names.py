@@ -65,7 +65,7 @@ def _is_said_of_a_person(text: Buffers, token: int, tokens: int, cues: Lookup) -
 
 
 @step
-def _ends_an_address(cell: int, after_comma: bool) -> bool:
+def _ends_a_salutation(cell: int, after_comma: bool) -> bool:
     others = cell == DOT or is_code(cell, _BANG) if after_comma else is_code(cell, _COLON)
     return others or is_code(cell, _COMMA)
 
@@ -81,7 +81,7 @@ def _opens_sentence(text: Buffers, token: int, first: int, tokens: int, cues: Lo
         return False
     is_pair = token + 1 < tokens and is_capitalised(text, token + 1)
     after = _first_cell(text, token + 1 + is_pair, tokens)
-    if _ends_an_address(after, is_code(before, _COMMA)):
+    if _ends_a_salutation(after, is_code(before, _COMMA)):
         return False
     return not _is_said_of_a_person(text, token + 1, tokens, cues)
 

@@ -9,7 +9,7 @@ _LOOK_BEHIND = 24
 
 
 def _any_of(words: list[str]) -> str:
-    """Whole words, but in scripts that have no blanks or that add endings to a stem."""
+    """Match whole words, except in scripts that have no blanks or that add endings to a stem."""
     plain = sorted(map(plain_letters, words), key=len, reverse=True)
     whole = "|".join(re.escape(word) for word in plain if max(word) < "\u0900")
     stems = "|".join(re.escape(word) for word in plain if max(word) >= "\u0900")

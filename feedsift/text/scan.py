@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from feedsift.text import links
 from feedsift.text.cells import cells_for, is_code, spells
-from feedsift.text.characters import ALNUM, CODE, DIGIT, DOT, JOINED, STAND_IN, Cells
+from feedsift.text.characters import ALNUM, CODE, DIGIT, DOT, HOMOGLYPH, JOINED, Cells
 from feedsift.text.compiled import Indices, glue, kernel, step
 from feedsift.text.folding import fold_codes
 from feedsift.text.hashing import Lookup
@@ -32,7 +32,7 @@ LINK, EMAIL, NAME, AUTHORITY, NUMBER, HANDLE, WALLET, SERVICE_CODE = range(8)
 KINDS = 7  # as a mask. A name is any other host, and a number's detail is its shape.
 MARKED = 8  # by a scheme or `www.`
 ACCENTED = 16  # a combining accent, which no cell shows, makes it another host
-INSIDE = 32  # a word or another contact. Rules must see it, but it gives a model no sign.
+INSIDE = 32  # nested in a word or another contact: rules see it, and models ignore it
 
 AS_SEEN = cast(bool, np.False_)  # not `literal`; for a plain False, numba would compile once more
 
@@ -97,7 +97,7 @@ def _read_host(
     before, has_www = cells[start - 1], links.has_www(cells, start, end)
     kind = MARKED if has_www or links.follows_scheme(cells, start) else 0
     if _has_an_accent(codes, text.origin[start], text.origin[end - 1]):
-        cells[end - 1] |= STAND_IN
+        cells[end - 1] |= HOMOGLYPH
         kind |= ACCENTED
     start += 4 * has_www
     path_end = links.path_end(cells, end)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from feedsift.text import scan
 from feedsift.text.cells import cell_of, cells_for
-from feedsift.text.characters import CODE, JOINED, LETTER, LIGATURE, STAND_IN, Cells
+from feedsift.text.characters import CODE, HOMOGLYPH, JOINED, LETTER, LIGATURE, Cells
 from feedsift.text.compiled import kernel, packed, unpacked
 from feedsift.text.scan import DETAIL, END, KIND, KINDS, START, Buffers, Marks, buffers_for
 from feedsift.text.tables import Tables, skeleton_of, standard_tables
@@ -44,8 +44,8 @@ def _write(
             for at in range(mark[START], mark[DETAIL] if mark[KIND] & KINDS != scan.NUMBER else 0):
                 cell, code = text.cells[at], own[text.origin[at]]
                 alone = cell_of(code, tables.characters)
-                if cell & STAND_IN:
-                    plain[written + at] = code if alone & (STAND_IN | LIGATURE) else alone & CODE
+                if cell & HOMOGLYPH:
+                    plain[written + at] = code if alone & (HOMOGLYPH | LIGATURE) else alone & CODE
                 elif at >= mark[END] and cell & LETTER and code < 0x80:
                     plain[written + at] = code
             marks[marked, 0], marks[marked, 1], marks[marked, 2] = (

@@ -25,7 +25,7 @@ def publish(settings: Settings, base: Bundle, force: bool = False) -> Version:
     Pipeline(base, settings.policy).warm_up()  # refuse here what workers would refuse
     with Registry(settings) as registry, closing(Pool(settings)) as pool:
         state = registry.begin_history()
-        head, policy = state.require_head(), state.policy or settings.policy
+        head, policy = state.require_head(), state.policy_in_force(settings)
         if head.base == base.version:
             return head
         copy = LabelCopy(pool.services.label_topic)

@@ -111,7 +111,7 @@ class Rounds:
             self.live = self._registry.load(head, "cpu", self._base)
         deep_labels = head.deep_labels and head.deep_labels.within(self._topic_id)
         head = replace(head, labels=head.labels.within(self._topic_id), deep_labels=deep_labels)
-        policy = state.policy or self._settings.policy
+        policy = state.policy_in_force(self._settings)
         return Snapshot(state, head, self._base, self.live, examples, policy)
 
     def _inputs(self, snapshot: Snapshot) -> RefitInputs:

@@ -88,7 +88,7 @@ class Trainer:
             stats = self._pool.stats()
             contents = stats.posts, stats.campaigns, stats.dropped
             if worked or contents != self._ranked:
-                policy = state.policy or self._settings.policy
+                policy = state.policy_in_force(self._settings)
                 rank_pool(self._pool, self._rounds.live, examples, policy, self._settings)
                 self._ranked = contents
             self._upkeep_due = time.monotonic() + UPKEEP_SECONDS
@@ -99,7 +99,7 @@ class Trainer:
         elif state.serving and state.live != self._served.version:  # a rollback holds it
             self._served = self._registry.load(state.serving, "cpu", newest)
         self._lists = follow_lists(self._lists, state.lists, self._load_list)
-        policy = state.policy or self._settings.policy
+        policy = state.policy_in_force(self._settings)
         pipeline = Pipeline(self._served, policy, lists=served_lists(self._lists))
         self.learnt, self._policy = Learnt(pipeline, self._labels.position), state.policy_record
 

@@ -13,9 +13,9 @@ from feedsift.pipeline.digests import (
     NO_SIGHTINGS,
     Digest,
     Digests,
-    concealed,
     decode_digest,
     partition_key,
+    salted,
 )
 from feedsift.pipeline.outputs import Chunk
 from feedsift.reputation.counts import WARM_UP_MS, WARM_UP_POSTS, Counts
@@ -36,7 +36,7 @@ def digested(posts, at=START, limit=2**19):
 
 
 def keys(*entities):
-    return concealed("test", np.array([*map(counted_key, entities)])).tolist()
+    return salted("test", np.array([*map(counted_key, entities)])).tolist()
 
 
 class Feed:

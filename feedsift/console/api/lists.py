@@ -69,7 +69,7 @@ async def read_policy(backend: WithBackend) -> Json:
         state = read_state(backend.pool.services.control.read())
         version = policy_version(state.policy_record) if state.policy_record else None
         return Json(
-            {"version": version, "policy": in_full(state.policy or backend.settings.policy)}
+            {"version": version, "policy": in_full(state.policy_in_force(backend.settings))}
         )
 
     return await backend.call(read)

@@ -13,7 +13,7 @@ from feedsift.models.deep.pieces import Indices
 from feedsift.models.interface import CONTEXTUAL, Scores, Training
 from feedsift.models.labelled import Labels, label_matrix, validation_folds
 from feedsift.models.self_training import is_guessed
-from feedsift.models.threads import THREADED, thread_in, turn_texts
+from feedsift.models.threads import SCAM, thread_in, turn_texts
 from feedsift.schema import LabelledPost, Post
 
 _MOST_HELD_OUT = 2000
@@ -66,8 +66,8 @@ def split_examples(
 def _as_served(post: LabelledPost) -> Iterator[LabelledPost]:
     """One detector reads the author's earlier turns with the text, and the others do not."""
     labels = dict(post["labels"])
-    if THREADED in labels and (thread := thread_in(post)):
-        yield post | {"text": thread, "context": None, "labels": {THREADED: labels.pop(THREADED)}}
+    if SCAM in labels and (thread := thread_in(post)):
+        yield post | {"text": thread, "context": None, "labels": {SCAM: labels.pop(SCAM)}}
     yield post | {"labels": labels}
 
 

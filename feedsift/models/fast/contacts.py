@@ -2,7 +2,7 @@
 
 from feedsift.models.fast import signs
 from feedsift.text import hosts, numbers, scan
-from feedsift.text.characters import ALNUM, CODE, DIGIT, DOT, LETTER, STAND_IN, Cells
+from feedsift.text.characters import ALNUM, CODE, DIGIT, DOT, HOMOGLYPH, LETTER, Cells
 from feedsift.text.compiled import Indices, step
 from feedsift.text.hashing import CONTACT, HOST_PART, NUMBER, Lookup, look_up, mix, skeleton
 from feedsift.text.links import exact_key, kind_of_host, label_before, owner_in
@@ -44,7 +44,7 @@ def _name_signs(
     """The signs of an unknown host's name: all of it but `www` and the ending."""
     found = _words_inside(cells, start, end, lexicon)
     for at in range(start, end):
-        if cells[at] & DIGIT or (cells[at] & STAND_IN and 0 <= codes[origin[at]] - _ZERO <= 9):
+        if cells[at] & DIGIT or (cells[at] & HOMOGLYPH and 0 <= codes[origin[at]] - _ZERO <= 9):
             found |= signs.DIGIT_IN_HOST
         elif not cells[at] & ALNUM:
             found |= signs.SUBDOMAIN if cells[at] == DOT else signs.HYPHEN_IN_HOST

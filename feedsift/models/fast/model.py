@@ -51,7 +51,7 @@ class Unconfirmed(NamedTuple):
 class FastModel:
     """A detector's log-odds are its bias plus the weighted features of a post's highest window.
 
-    Calibration is already in the weights, which are whole `steps` of a detector's `scale`.
+    The weights include calibration, and are quantised to int16: a weight is `steps` * `scale`.
     """
 
     architecture: ClassVar[str] = "fast"

@@ -21,7 +21,7 @@ _SETTLED = 1e-6  # it stops once a step gains less than this share of the loss
 _HISTORY = 5  # the steps that L-BFGS remembers; more cost more time than they save
 
 
-class Line(NamedTuple):
+class LinearModel(NamedTuple):
     weights: Floats
     bias: float
 
@@ -33,14 +33,14 @@ class Line(NamedTuple):
 class Regression:
     """Fits a change to `base`. `firmness` holds back the weights that `base` is sure of."""
 
-    base: Line
+    base: LinearModel
     firmness: Floats | None
     passes: int
     rarity: float  # the power of IDF in a feature's freedom
 
     def fit(
         self, matrix: csr_array, truth: NDArray[np.bool_], costs: Floats, dropouts: Sequence[float]
-    ) -> Line:
+    ) -> LinearModel:
         """The mean of a fit for each dropout. Each minimises every row's log-loss times its cost,
         plus half the squared scaled change."""
         freedom = _freedom(matrix, truth, self.rarity)
@@ -55,7 +55,7 @@ class Regression:
         found = [self._solve(scaled, offsets, truth, costs, dropout) for dropout in dropouts]
         weights = self.base.weights.copy()
         weights[used] = np.mean([weights[used] + one.weights * freedom[used] for one in found], 0)
-        return Line(weights, float(np.mean([self.base.bias + one.bias for one in found])))
+        return LinearModel(weights, float(np.mean([self.base.bias + one.bias for one in found])))
 
     def _solve(
         self,
@@ -64,7 +64,7 @@ class Regression:
         truth: NDArray[np.bool_],
         costs: Floats,
         dropout: float,
-    ) -> Line:
+    ) -> LinearModel:
         starts, features = matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32)
         rows = starts, features, matrix.data, truth, costs.astype(np.float32)
 
@@ -79,7 +79,7 @@ class Regression:
         with threadpool_limits(1):  # more gain little, and change the last digits
             start = np.zeros(matrix.shape[1] + 1)
             point = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
-        return Line(point[:-1].astype(np.float32), float(point[-1]))
+        return LinearModel(point[:-1].astype(np.float32), float(point[-1]))
 
 
 @kernel

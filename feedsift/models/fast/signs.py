@@ -32,7 +32,7 @@ from feedsift.text.hashing import Lookup, look_up
     MASKED_NUMBER,
     CLOCK,
 ) = (1 << bit for bit in range(21))
-FIRST_WORD_SIGN = 21  # the bits from here on are the lists of words.toml, in their order
+FIRST_WORD_SIGN = 21  # the bits from here on are the lists of words/general.toml, in order
 SIGNS = 64
 SIGN_ROWS = 64 * 64
 MOST_SIGNS = 20  # of a window; more would cost time and tell nothing

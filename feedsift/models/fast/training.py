@@ -26,7 +26,7 @@ from feedsift.models.fast.features import ROWS
 from feedsift.models.fast.kernels import Floats
 from feedsift.models.fast.lexicon import build_lexicon
 from feedsift.models.fast.model import FastModel
-from feedsift.models.fast.regression import Line, Regression
+from feedsift.models.fast.regression import LinearModel, Regression
 from feedsift.models.interface import CONTEXTUAL, Training
 from feedsift.models.labelled import label_matrix, validation_folds
 from feedsift.models.options import with_changes
@@ -76,7 +76,7 @@ def train_weighted(
     console = Console(stderr=True)
     for name in track(wanted, "Training", console=console, disable=not training.progress):
         line, counts = _Detector(model, name, wanted[name], options, training).train()
-        base = _line_of(model, name)
+        base = _linear_model_of(model, name)
         model = model.shifted(
             (line.weights - base.weights)[:, None], [line.bias - base.bias], [name]
         )
@@ -118,11 +118,11 @@ def _folds(
     return np.where(guessed | (fewest < _FEWEST_TO_VALIDATE), NEVER_HELD_OUT, groups % FOLDS)
 
 
-def _line_of(model: FastModel, name: str) -> Line:
+def _linear_model_of(model: FastModel, name: str) -> LinearModel:
     if name not in model.detectors:
-        return Line(np.zeros(ROWS, np.float32), 0.0)
+        return LinearModel(np.zeros(ROWS, np.float32), 0.0)
     column = model.detectors.index(name)
-    return Line(model.weights[:, column].copy(), float(model.bias[column]))
+    return LinearModel(model.weights[:, column].copy(), float(model.bias[column]))
 
 
 @dataclass
@@ -135,13 +135,15 @@ class _Detector:
 
     def __post_init__(self) -> None:
         # The more posts a feature was learned from, the less a few new ones should move it.
-        self._goes_on = goes_on = self.name in self.model.detectors
-        firmness = np.sqrt(1 + 2 ** self.model.seen.astype(np.float32) / 8) if goes_on else None
+        self._is_warm_start = is_warm = self.name in self.model.detectors
+        firmness = np.sqrt(1 + 2 ** self.model.seen.astype(np.float32) / 8) if is_warm else None
         passes = self.training.epochs or _PASSES
         rarity = 1.0 if self.training_set.contextual else self.options.rarity
-        self._regression = Regression(_line_of(self.model, self.name), firmness, passes, rarity)
+        self._regression = Regression(
+            _linear_model_of(self.model, self.name), firmness, passes, rarity
+        )
 
-    def train(self) -> tuple[Line, NDArray[np.int64]]:
+    def train(self) -> tuple[LinearModel, NDArray[np.int64]]:
         """The calibrated weights, and how many posts had each feature."""
         first = self.training_set.mean_windows(self.model.extractor)
         counts = np.bincount(first.matrix.indices, minlength=ROWS)
@@ -159,11 +161,13 @@ class _Detector:
             best = self._validate(examples, best.c)
         line, start = self._fit(examples, best.c), self._regression.base
         weights = start.weights + best.slope * (line.weights - start.weights)
-        return Line(
+        return LinearModel(
             weights, start.bias + best.slope * (line.bias - start.bias) + best.shift
         ), counts
 
-    def _fit(self, examples: Examples, c: float, kept: NDArray[np.bool_] | None = None) -> Line:
+    def _fit(
+        self, examples: Examples, c: float, kept: NDArray[np.bool_] | None = None
+    ) -> LinearModel:
         matrix, posts, weights = examples
         if kept is not None:
             rows = kept[posts]
@@ -196,14 +200,14 @@ class _Detector:
             )
             done = folds <= turn
             rarer = min(truth[done].sum(), (~truth[done]).sum())
-            if rarer >= _ENOUGH_VALIDATED and not self._goes_on:
+            if rarer >= _ENOUGH_VALIDATED and not self._is_warm_start:
                 break
         weights, before = self.training_set.weights[done], self._before
         change = logits - before
         # Only what a model knew before can tell a wrong label from a hard post. And only the
         # change is calibrated, so that posts unlike the labelled ones keep their scores.
         shift = mistakes = 0.0
-        if self._goes_on:
+        if self._is_warm_start:
             slope, mistakes = fit_change(before[done], change[done], truth[done], weights)
         else:
             slope, shift = fit_platt(change[done], truth[done], weights)
@@ -216,6 +220,6 @@ class _Detector:
     def _before(self) -> Floats:
         """Each post's log-odds under the model that training goes on from."""
         posts, (weights, bias) = np.arange(len(self.training_set.truth)), self._regression.base
-        if not self._goes_on:
+        if not self._is_warm_start:
             return np.zeros(len(posts), np.float32)
         return self.training_set.logits(self.model.extractor, weights, posts) + bias
