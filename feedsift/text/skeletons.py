@@ -26,7 +26,7 @@ END_LETTERS = 16
 HEAD, TAIL, LETTERS, HIDES_NAMES, BODY, _WRITTEN = range(6)
 
 _SLOT, _ZERO, _NINE, _AT, _QUERY, _FRAGMENT = b"*09@?#"
-_IN_HANDLE, _LONGEST_HANDLE = tuple(b"@_.-"), 64
+_IN_HANDLE, _LONGEST_HANDLE = tuple(b"_.-'"), 64
 
 
 class Skeletons(NamedTuple):
@@ -55,11 +55,13 @@ def letters_in(code: int) -> int:
 
 @step
 def _is_handle(cells: Cells, start: int, end: int) -> bool:
-    """Whether it is only a name, with no link or sentence joined to it. A sign may close it."""
-    letters = 0
+    """Whether it holds only handles and signs, with no link or sentence joined to them."""
+    letters, in_handle = 0, True
     for at in range(start, end):
         code = cells[at] & CODE
-        if not (cells[at] & ALNUM or code in _IN_HANDLE or at == end - 1):
+        if not cells[at] & ALNUM:
+            in_handle = code == _AT or (in_handle and code in _IN_HANDLE)
+        elif not in_handle:
             return False
         letters += max(letters_in(code), 1)
     return letters <= _LONGEST_HANDLE

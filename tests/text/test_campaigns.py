@@ -29,6 +29,7 @@ SAME = [
     (NOTICE, NOTICE.replace("/a1B", "?user=anna")),
     (NOTICE, f"@anna.bsky.social {NOTICE}"),
     (NOTICE, f"@ann_1@social.example, @小明: {NOTICE}"),
+    (NOTICE, f"@ann,@bob!! @kim's👋👋 {NOTICE}"),
     (
         "Anna, you have won 500 in the weekly draw. Call 0906 170 1461 to claim, ref K7X29B",
         "Bob Stone, you have won 75 in the weekly draw. Call 09061701461 to claim, ref 88QP13",
