@@ -19,6 +19,8 @@ TOMBSTONE = "the record has no value (a tombstone)"
 _TOO_DEEP = f"the post is nested more than {MAX_DEPTH} levels deep"
 _ID_TOO_LONG = f"the id has more than {MAX_ID_LENGTH} digits"
 _MOST_DIGITS = 4300  # of an integer that Python and msgspec will read
+_TOO_MANY_DIGITS = b"0" * (_MOST_DIGITS + 1)
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _Parsed = tuple[list[Any], dict[int, str]]  # the posts, and an error for each bad record
 
 
@@ -184,15 +186,21 @@ def _fault(record: bytes | None) -> str | None:
     try:
         text = record.decode()
         may_be_deep = text.count("[") + text.count("{") > MAX_DEPTH
-        if (may_be_deep or len(record) > _MOST_DIGITS) and _too_deep(decode_whole(text)):
-            return _TOO_DEEP
+        if may_be_deep or _TOO_MANY_DIGITS in record.translate(_DIGITS_AS_ZERO):
+            value = decode_whole(text)  # raises if an integer is too long
+            return _TOO_DEEP if _too_deep(value) else None
     except (ValueError, RecursionError) as error:
         return _reason(error)
     return None
 
 
-def _too_deep(value: Any, levels: int = MAX_DEPTH) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    children = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_too_deep(child, levels - 1) for child in children)
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, dict | list)
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+        ]
+    return any(isinstance(item, dict | list) for item in level)

@@ -20,8 +20,8 @@ from feedsift.text.keys import ROLE, SENDER, ContactKeys, Keys, name_keys
 FORMAT = 2
 MOST_CONTACTS = 8  # of one post
 TOP_SCORE = 255
-# `other` is a contact's sender, or a sender's recipient; 0 if the post names none. The post is
-# at `offset` in the input with that `partition_key`, or before it if offsets have gaps.
+# `other` is a contact's sender, or a sender's recipient; 0 if the post names none.
+# `partition` is a `partition_key`. `offset` is the post's, or too high if offsets have gaps.
 SIGHTING = np.dtype(
     [
         *[(name, "<i8") for name in ("entity", "offset")],

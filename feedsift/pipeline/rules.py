@@ -11,7 +11,7 @@ from feedsift.pipeline.decode import Batch
 from feedsift.pipeline.lists import NEVER, EntityList
 from feedsift.settings.policy import Policy, RuleAction
 from feedsift.text import Contact
-from feedsift.text.contacts import canonical_host
+from feedsift.text.contacts import canonical_host, hides_a_host
 from feedsift.text.entities import contact_names, sender_entity
 from feedsift.text.index import Mentions
 from feedsift.text.phones import could_be_called
@@ -120,7 +120,7 @@ class Rules:
             covering[contact] = self._covering(contact_names(contact, depth), now)
             if not covering[contact]:
                 return None
-        if seen.is_spelt_out or asks_for_a_reply(seen.prose):
+        if seen.is_spelt_out or asks_for_a_reply(seen.prose) or hides_a_host(literal.prose):
             return None
         given = (one for one in literal.contacts if one.is_link or not one.host)
         return trust or next(filter(None, map(covering.get, given)), None)

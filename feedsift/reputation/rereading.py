@@ -79,8 +79,9 @@ class Rereader:
         while most > 0 and (left := [one for one in left if one.start < one.end]):
             for stretch in left:
                 block = stretch._replace(start=max(stretch.start, stretch.end - size))
-                yield from map(self._posts, self._scanner.read(block))
-                most -= block.end - block.start
+                for records in self._scanner.read(block):
+                    yield self._posts(records)
+                    most -= len(records)
             left = [one._replace(end=one.end - size) for one in left]
             size = min(2 * size, LARGEST_BLOCK)
 

@@ -97,6 +97,7 @@ class Waves:
                     log.info("a wave is open for review")
                     self._sent[entity] = now_ms()
                 return is_news
+        log.warning("a wave is not opened, since its sender or contact cannot be named")
         return False
 
     def _named(self, key: int, posts: Posts) -> tuple[str, list[int]] | None:

@@ -24,6 +24,8 @@ Kind = Literal["domain", "email", "phone", "short_code", "number", "handle", "wa
 
 _IN_LOCAL_PART, _LONGEST_LOCAL_PART = f"{ascii_lowercase}{digits}_.+-", 64
 _PATH = re.compile(r"(?::\d{1,5})?[/?#][!-~]{0,253}")
+_AUTHORITY = re.compile(r"://([\w.-]*)([^\s/?#]*)")
+_MORE_LABELS = re.compile(r"\.\w")
 _NOT_OF_A_LINK = ".,;:!?)]}>\"'"
 _NAMED: dict[int, Kind] = {
     scan.HANDLE: "handle",
@@ -74,6 +76,15 @@ def read_both_ways(texts: Sequence[str]) -> Iterator[tuple[Reading, Reading]]:
         yield reading, reading if seen == literal else _reading(text, literal)
 
 
+def hides_a_host(prose: str) -> bool:
+    """Whether a browser may open a host that is not among the contacts: one after a user's name,
+    with an emoji, or in brackets."""
+    return any(
+        "@" in rest or (rest and not host) or _MORE_LABELS.search(rest)
+        for host, rest in _AUTHORITY.findall(prose)
+    )
+
+
 def _reading(text: str, folded: Folded) -> Reading:
     plain, marks, is_spelt_out = folded
     if not marks:
@@ -92,6 +103,8 @@ def _reading(text: str, folded: Folded) -> Reading:
                 named_to = end
         else:
             path = match[0] if (match := _PATH.match(plain, end)) else ""
+            if plain.startswith("@", end):  # it may be only a user's name, so it is no sure link
+                flags &= ~scan.MARKED
             found = list(_at_host(flags, name, text[first:last], path, _handle(plain, start)))
             contacts += found
             if found and path and start >= copied:

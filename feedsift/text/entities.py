@@ -150,13 +150,14 @@ def readings(texts: Sequence[str]) -> Iterator[tuple[Reading, Reading]]:
 
 
 def percent_decoded(text: str) -> str:
-    """Escapes that are not UTF-8 stay as they are: "50%deals.top" names deals.top."""
+    """An escape that is not UTF-8 becomes U+FFFD and its digits, so that "50%deals.top" still
+    names deals.top."""
     return _ESCAPES.sub(_unescaped, text) if "%" in text else text
 
 
 def _unescaped(escapes: re.Match[str]) -> str:
     decoded = bytes.fromhex(escapes[0].replace("%", "")).decode(errors="surrogateescape")
-    return _NOT_UTF8.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:x}", decoded)
+    return _NOT_UTF8.sub(lambda byte: f"\ufffd{ord(byte[0]) & 0xFF:x}", decoded)
 
 
 def clues_of(entities: Sequence[str]) -> Keys:

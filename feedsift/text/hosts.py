@@ -65,7 +65,8 @@ def _suffixes() -> Any:
 
 
 def public_suffixes() -> dict[str, int]:
-    """Those with a dot, and how many labels before each make up an owner's name."""
+    """The public suffixes that have a dot, each with the number of labels that a registered name
+    adds: 1, or 2 under a wildcard."""
     from publicsuffixlist import PSLFILE
 
     lines = Path(PSLFILE).read_text(encoding="utf-8").splitlines()

@@ -100,15 +100,15 @@ def owner_in(cells: Cells, start: int, end: int, lexicon: Lookup) -> tuple[int, 
 def registered_at(
     codes: Cells, cells: Cells, origin: Indices, start: int, end: int, suffixes: Lookup
 ) -> int:
-    """Where the name starts that lies just under the host's longest public suffix. With no such
-    suffix it is `end`, and -1 if the host is one."""
+    """Where the registered domain starts: `end` if no suffix is listed, and -1 if the host is
+    itself a suffix."""
     found, key, labels = end, HOST, 0
     for at in range(end - 1, start - 1, -1):
         key = mix(key, codes[origin[at]] if cells[at] & HOMOGLYPH else cells[at] & CODE)
         if at == start or cells[at - 1] == DOT:
-            found = at if labels == 1 else found
+            found = at if labels else found
             labels = look_up(suffixes, key) or max(labels - 1, 0)
-    return -1 if labels else found
+    return -1 if look_up(suffixes, key) else found
 
 
 @step

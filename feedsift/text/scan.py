@@ -34,7 +34,8 @@ MARKED = 8  # by a scheme or `www.`
 ACCENTED = 16  # a combining accent, which no cell shows, makes it another host
 INSIDE = 32  # nested in a word or another contact: rules see it, and models ignore it
 
-AS_SEEN = cast(bool, np.False_)  # not `literal`; for a plain False, numba would compile once more
+# The value for `literal=False`. With Python's own False, numba would compile `scan` again.
+AS_SEEN = cast(bool, np.False_)
 
 _AT, _COLON, _STAR, _HASH, _UNDERSCORE = b"@:*#_"
 _SHORTEST_WALLET = 24

@@ -63,6 +63,30 @@ def test_flag_beats_review_beats_allow(text, actions, outcome):
     assert verdict(text, **dict.fromkeys(actions, "a.example"))["action"] == outcome
 
 
+@pytest.mark.parametrize(
+    "links",
+    [
+        "http://good.com@[2001:db8::a]/claim",
+        "http://good.com:x@[2001:db8::a]/claim",
+        "http://good.com@😀.ws/claim",
+        "www.good.com@😀.ws/claim",
+        "http://good.com.😀.ws/claim",
+        "http://[2001:db8::a]/claim http://good.com",
+        "http://😀.ws/claim http://good.com",
+    ],
+)
+def test_an_allowed_domain_does_not_cover_a_host_that_is_hidden(links):
+    assert verdict(f"0.9 see {links}", allow="good.com")["action"] == "flag"
+
+
+@pytest.mark.parametrize(
+    "link",
+    ["(http://good.com).", "https://good.com:8443/a?b=c", "http://good.com😀", "www.good.com"],
+)
+def test_an_allowed_link_may_stand_among_signs(link):
+    assert verdict(f"0.9 see {link}", allow="good.com")["action"] == "pass"
+
+
 def test_an_entry_lapses_with_no_reload():
     assert verdict("see a.example", now_ms() + 60_000, flag="a.example")["action"] == "flag"
     assert verdict("see a.example", now_ms(), flag="a.example")["action"] == "pass"

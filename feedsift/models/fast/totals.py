@@ -39,7 +39,7 @@ def prefetch(typing_context: Any, plane: Any, rows: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         plane, rows = _arrays(context, builder, signature, arguments)
-        options = [ir.IntType(32)(value) for value in (0, 3, 1)]  # a read, kept, of data
+        options = [ir.IntType(32)(value) for value in (0, 3, 1)]  # read, high locality, data
         kind = ir.FunctionType(ir.VoidType(), [_WEIGHTS.as_pointer(), *[ir.IntType(32)] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         with cgutils.for_range(builder, rows.nitems) as loop:
