@@ -67,7 +67,7 @@ def is_whole(traffic):
         assert [one.model for one in roster(settings) if one.part == "worker"] == [state.live] * 2
         with closing(WatchReader(settings)) as reader:
             reader.catch_up()
-            return len(reader.table._entries) >= len(traffic.labels) > 0
+            return len(reader.table._answered.entries) >= len(traffic.labels) > 0
     return False
 
 
