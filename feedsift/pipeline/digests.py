@@ -24,8 +24,11 @@ TOP_SCORE = 255
 # `partition` is a `partition_key`. `offset` is the post's, or too high if offsets have gaps.
 SIGHTING = np.dtype(
     [
-        *[(name, "<i8") for name in ("entity", "offset")],
-        *[(name, "<u4") for name in ("partition", "post", "other")],
+        ("entity", "<i8"),
+        ("offset", "<i8"),
+        ("partition", "<u4"),
+        ("post", "<u4"),
+        ("other", "<u4"),
         ("score", "u1"),
     ]
 )

@@ -39,6 +39,7 @@ class Rules:
             action: [one for one in every if one.action == action]
             for action in ("allow", "review", "flag")
         }
+        self._allowed_depth = max((one.index.depth for one in self._lists["allow"]), default=0)
         self._allowed_authors = {
             name: source.allow_authors
             for name, source in policy.sources.items()
@@ -114,10 +115,9 @@ class Rules:
         """`trust` is set if the author is allowed."""
         seen, literal = posts.readings(row)
         contacts = filter(_can_be_reached, seen.contacts + literal.contacts)
-        depth = max((one.index.depth for one in self._lists["allow"]), default=0)
         covering = {}
         for contact in dict.fromkeys(contacts):
-            covering[contact] = self._covering(contact_names(contact, depth), now)
+            covering[contact] = self._covering(contact_names(contact, self._allowed_depth), now)
             if not covering[contact]:
                 return None
         if seen.is_spelt_out or asks_for_a_reply(seen.prose) or hides_a_host(literal.prose):

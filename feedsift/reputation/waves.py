@@ -80,7 +80,7 @@ class Waves:
         self._sent = {name: at for name, at in self._sent.items() if at > now_ms() - WAVE_MS}
         room = self._services.settings.learning.waves_per_day - len(opened.union(self._sent))
         self._is_capped = room <= 0
-        partitions = self._rereader.partitions()
+        partitions = {} if self._is_capped else self._rereader.partitions()
         # Contacts go first, so that a ring's accounts do not use up the day's waves.
         for key in sorted(self._unnamed, key=lambda key: key & ROLE == SENDER):
             partition, offset = self._unnamed[key]
@@ -108,14 +108,17 @@ class Waves:
             rows = np.arange(len(batch), dtype=np.int32)
             plain = sender_keys(sources, posts.mentions.author_keys[0])
         has_key = salted(self._services.settings.prefix, plain) == key
-        own = np.unique(rows[has_key]).tolist()
-        for row in own[:1]:
-            names = [sender_entity(sources[row], authors[row])]
-            for name in names if is_sender else map(entity_of, read(batch.texts[row]).contacts):
-                with suppress(FeedsiftError):
-                    entity = entity_named(name)
-                    if plain[has_key][0] in map(counted_key, (entity, _in_punycode(entity))):
-                        return entity, own
+        if not (own := np.unique(rows[has_key]).tolist()):
+            return None
+        if is_sender:
+            names = [sender_entity(sources[own[0]], authors[own[0]])]
+        else:
+            names = list(map(entity_of, read(batch.texts[own[0]]).contacts))
+        for name in names:
+            with suppress(FeedsiftError):
+                entity = entity_named(name)
+                if plain[has_key][0] in map(counted_key, (entity, _in_punycode(entity))):
+                    return entity, own
         return None
 
     def _is_news(self, entity: str) -> bool:
